@@ -1,0 +1,3 @@
+from lowres_mt.cli.main import main
+
+main()

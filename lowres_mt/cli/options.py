@@ -1,0 +1,45 @@
+"""Options that several commands share. Their defaults come from the settings classes."""
+
+from typing import Annotated
+
+from typer import Argument, Option
+
+Inputs = Annotated[
+    list[str],
+    Argument(
+        metavar="FILE...",
+        help="Lines of text, JSONL documents or a folder of documents; - is standard input.",
+    ),
+]
+From = Annotated[str, Option("--from", metavar="LANG", help="The language of the input.")]
+To = Annotated[str, Option("--to", metavar="LANG", help="The language that the model writes.")]
+Model = Annotated[
+    str | None,
+    Option("--model", "-m", help="A folder, or a hub name[@revision]. [default: OPUS-MT, or else M2M100]"),
+]
+Overwrite = Annotated[bool, Option("--overwrite", help="Replace a finished output, or one begun differently.")]
+Encoding = Annotated[str, Option(metavar="NAME", help="The encoding of the input files.")]
+Documents = Annotated[bool, Option("--documents", help="Read JSONL documents, whatever the input is named.")]
+Quiet = Annotated[bool, Option("--quiet", "-q", help="Print only warnings and errors.")]
+
+Beam = Annotated[int, Option(metavar="N", help="Beam width; 1 is greedy search.")]
+TopK = Annotated[int | None, Option(metavar="K", help="Sample from the K likeliest tokens; 0 for all.")]
+TopP = Annotated[float | None, Option(metavar="P", help="Sample from the likeliest tokens that sum to P.")]
+Temperature = Annotated[float, Option(help="For sampling.")]
+Outputs = Annotated[int, Option("--outputs", "-n", metavar="N", help="Translations a line, by beam or sampling.")]
+Seed = Annotated[int, Option(help="For everything that is random.")]
+Split = Annotated[bool, Option("--split/--no-split", help="Translate a line's sentences one by one.")]
+FullVocabulary = Annotated[bool, Option("--full-vocabulary", help="Ignore the model's shortlist.")]
+
+Device = Annotated[str, Option(metavar="auto|cpu|cuda", help="Where the model runs.")]
+Threads = Annotated[int | None, Option(metavar="N", help="[default: the cores that this process may use]")]
+Precision = Annotated[
+    str,
+    Option(metavar="TYPE", help="int8, float16, bfloat16 or float32. auto: int8 on a CPU, 16 bits on a GPU."),
+]
+BatchTokens = Annotated[int | None, Option(metavar="N", help="Source tokens a batch. [default: by the model]")]
+ChunkSize = Annotated[int | None, Option(metavar="BYTES", help="Text a checkpoint. [default: by the model]")]
+Exclude = Annotated[
+    list[str] | None,
+    Option(metavar="FILE", help="Test sentences or pairs to keep out of the data. Repeatable."),
+]

@@ -1,0 +1,1 @@
+"""Text: reading, writing, language codes, normalising, splitting, filters, noise and metrics."""

@@ -1,0 +1,45 @@
+"""Sentences that must stay out of training data, such as a test set's."""
+
+from collections.abc import Iterable
+
+from xxhash import xxh3_128_hexdigest
+
+from lowres_mt.corpus.monolingual import Monolingual, Paths, path_list
+from lowres_mt.corpus.normalise import loose_key
+from lowres_mt.corpus.parallel import Langs, Parallel, files_of, holds_pairs
+from lowres_mt.corpus.sentences import Splitter
+
+
+class Exclusion:
+    """Matches whatever the case, spacing and punctuation, and also one sentence within a longer line."""
+
+    def __init__(self, paths: Paths, langs: Langs, encoding: str = "utf-8") -> None:
+        self._keys: set[str] = set()
+        self._split = {lang: Splitter(lang) for lang in langs}
+        self.files = [file for path in path_list(paths) for file in files_of(path, langs)]
+        for path in path_list(paths):
+            if holds_pairs(path, encoding):
+                for pair in Parallel(path, langs, encoding, either_way=True):
+                    self.add((pair.source, pair.target))
+            else:
+                self.add(line.text for line in Monolingual(path, langs[0], encoding))
+
+    def add(self, texts: Iterable[str]) -> None:
+        for text in texts:
+            self._keys.add(loose_key(text))
+            for split in self._split.values():
+                # A short sentence within a test line ("Yes.") is no leak when it turns up elsewhere.
+                self._keys.update(key for key in map(loose_key, split(text)) if len(key.encode()) >= 20)
+        self._keys.discard("")
+
+    def covers(self, text: str, lang: str) -> bool:
+        if not self._keys:
+            return False
+        sentences = self._split[lang](text)
+        return loose_key(text) in self._keys or (
+            len(sentences) > 1 and not self._keys.isdisjoint(map(loose_key, sentences))
+        )
+
+    @property
+    def fingerprint(self) -> str | None:
+        return xxh3_128_hexdigest("\n".join(sorted(self._keys)).encode()) if self._keys else None

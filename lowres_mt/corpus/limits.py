@@ -1,0 +1,10 @@
+"""Stated limits on input."""
+
+LINE_LIMIT = 50_000
+"""Characters in a line of text. A longer line is reported and left out."""
+
+RECORD_LIMIT = 10_000_000
+"""Characters in a line that holds a whole document or pair. A longer one is an error."""
+
+MAX_RATIO = 2.5
+"""How many times longer one side of a pair may be than the other."""

@@ -1,0 +1,38 @@
+"""Normal forms, for a model's input and for comparing sentences. Never for what is written out."""
+
+import re
+import unicodedata
+
+import regex
+
+_INVISIBLE = re.compile("[\x00-\x08\x0e-\x1b\x7f-\x84\x86-\x9f\xad\ufeff\ud800-\udfff]")
+_TONE_BEFORE_VOWEL = re.compile("([ou])([\u0300\u0301\u0303\u0309\u0323])([aey])")
+_NOT_WORD = regex.compile(r"[^\p{L}\p{M}\p{N}]+")
+_ASCII_NOT_WORD = bytes(code for code in range(128) if not chr(code).isalnum())
+
+
+def is_blank(text: str) -> bool:
+    return not text.strip().strip("\u200b\u200c\u200d\u200e\u200f\u2060\ufeff ")
+
+
+def for_model(text: str) -> str:
+    """Composed characters, single spaces, and no control characters."""
+    if not text.isprintable():
+        text = _INVISIBLE.sub("", text)
+    return unicodedata.normalize("NFC", " ".join(text.split()))
+
+
+def duplicate_key(text: str) -> str:
+    """Equal for texts that differ in case, spacing, width, composition or Vietnamese spelling."""
+    text = "".join(text.split())
+    if text.isascii():
+        return text.lower()
+    text = unicodedata.normalize("NFKD", text).casefold().replace("ð", "đ").replace("\u200b", "")
+    return _TONE_BEFORE_VOWEL.sub(r"\1\3\2", text)  # hòa is hoà
+
+
+def loose_key(text: str) -> str:
+    """`duplicate_key` without punctuation, so that tokenised and raw text agree."""
+    if text.isascii():
+        return text.encode().translate(None, _ASCII_NOT_WORD).decode().lower()
+    return _NOT_WORD.sub("", duplicate_key(text))

@@ -1,0 +1,1 @@
+"""From PyTorch to CTranslate2, with a parity check."""

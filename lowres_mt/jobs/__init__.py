@@ -1,0 +1,1 @@
+"""Long jobs: chunks, checkpoints, and outputs that get their names only when whole."""

@@ -1,0 +1,83 @@
+"""The folder beside an unfinished output, which holds its finished chunks."""
+
+import json
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
+from dataclasses import asdict
+from pathlib import Path
+from typing import Any, NamedTuple
+
+from lowres_mt.corpus.manifest import read_versioned
+from lowres_mt.errors import LowresError
+from lowres_mt.jobs.summary import Tally
+from lowres_mt.runtime.storage import exclusive, remove, write_json
+
+FORMAT = 1
+
+
+class Part(NamedTuple):
+    """A finished chunk: its text for each output, and what became of its lines."""
+
+    texts: list[str]
+    tally: Tally
+
+
+def differences(old: dict[str, Any], new: dict[str, Any]) -> list[str]:
+    """The keys whose values differ. `settings` is looked into."""
+    keys = [key for key in {**old, **new} if old.get(key) != new.get(key)]
+    inner = differences(old["settings"], new["settings"]) if "settings" in keys else []
+    return [key for key in keys if key != "settings"] + inner
+
+
+class Checkpoints:
+    def __init__(self, folder: Path) -> None:
+        self.folder = folder
+
+    def state(self) -> dict[str, Any] | None:
+        path = self.folder / "job.json"
+        return read_versioned(path, FORMAT) if path.exists() else None
+
+    def save_state(self, state: dict[str, Any]) -> None:
+        write_json(self.folder / "job.json", {**state, "format": FORMAT})
+
+    def _chunk(self, number: int) -> Path:
+        return self.folder / f"chunk-{number:07}.json"
+
+    def has(self, number: int) -> bool:
+        return self._chunk(number).exists()
+
+    def has_any(self) -> bool:
+        return any(self.folder.glob("chunk-*"))
+
+    def save(self, number: int, part: Part) -> None:
+        write_json(self._chunk(number), {"texts": part.texts, "tally": asdict(part.tally)}, indent=None)
+
+    def load(self, number: int) -> Part:
+        try:
+            stored = json.loads(self._chunk(number).read_bytes())
+        except ValueError:
+            self._chunk(number).unlink()
+            raise LowresError(f"{self._chunk(number)} was damaged. Run the same command to redo it.") from None
+        return Part(stored["texts"], Tally(**stored["tally"]))
+
+    def clear(self) -> None:
+        # The state goes first: without it, whatever a kill leaves here is known to be waste.
+        for pattern in "job.json", "chunk-*", ".*partial*":
+            for path in self.folder.glob(pattern):
+                remove(path)
+
+
+@contextmanager
+def open_checkpoints(output: str) -> Iterator[Checkpoints]:
+    """Hold the output's folder against other runs, and remove it afterwards if it holds no work."""
+    folder = Path(f"{Path(output).resolve()}.job")
+    folder.mkdir(parents=True, exist_ok=True)
+    with exclusive(folder / "lock", output):
+        try:
+            yield Checkpoints(folder)
+        finally:
+            if not (folder / "job.json").exists():
+                Checkpoints(folder).clear()
+                with suppress(OSError):
+                    (folder / "lock").unlink()
+                    folder.rmdir()

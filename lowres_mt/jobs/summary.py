@@ -1,0 +1,59 @@
+"""What became of every line of a job."""
+
+from collections import Counter
+from dataclasses import dataclass, field
+
+
+def listed(counts: dict[str, int]) -> str:
+    return ", ".join(f"{count:,} {reason}" for reason, count in Counter(counts).most_common())
+
+
+def counted(count: int, noun: str) -> str:
+    return f"{count:,} {noun}{'' if count == 1 else 's'}"
+
+
+@dataclass
+class Tally:
+    """`lines` equals `kept` plus all of `left_out`."""
+
+    lines: int = 0
+    kept: int = 0  # lines that gave at least one result
+    written: int = 0
+    left_out: dict[str, int] = field(default_factory=dict)  # lines, by reason
+    outputs_left_out: dict[str, int] = field(default_factory=dict)  # further outputs of a line, by reason
+    flagged: dict[str, int] = field(default_factory=dict)  # written all the same, by what is wrong
+
+    def add(self, other: "Tally") -> None:
+        for name, value in vars(other).items():
+            mine = getattr(self, name)
+            setattr(self, name, mine + value if isinstance(value, int) else dict(Counter(mine) + Counter(value)))
+
+
+@dataclass
+class Summary(Tally):
+    output: str = "-"
+    unit: str = "line"
+    trimmed: int = 0  # datelines, credits and end marks
+    resumed: int = 0  # lines that an earlier run had done
+    seconds: float = 0.0
+
+    @property
+    def lines_per_second(self) -> float:
+        return (self.lines - self.resumed) / self.seconds if self.seconds else 0.0
+
+    def __str__(self) -> str:
+        place = "" if self.output == "-" else f" in {self.output}"
+        if not self.lines:
+            return f"The input is empty: 0 {self.unit}s{place}."
+        pace = "already done" if self.resumed == self.lines else f"{self.lines_per_second:,.0f} lines/s"
+        if 0 < self.resumed < self.lines:
+            pace += f"; resumed after {self.resumed:,}"
+        text = f"{counted(self.lines, 'line')} -> {counted(self.written, self.unit)}{place} ({pace})."
+        for label, counts in (
+            ("Left out", self.left_out),
+            ("Further outputs left out", self.outputs_left_out),
+            ("Check", self.flagged),
+        ):
+            if counts:
+                text += f" {label}: {listed(counts)}."
+        return text + (f" Trimmed: {self.trimmed:,} datelines, credits and end marks." if self.trimmed else "")

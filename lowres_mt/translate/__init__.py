@@ -1,0 +1,1 @@
+"""Translation and back-translation on CTranslate2."""

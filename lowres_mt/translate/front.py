@@ -1,0 +1,104 @@
+"""What Translator and BackTranslator share: an engine, chunks of lines, and jobs on files."""
+
+import os
+import secrets
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from dataclasses import asdict
+from typing import Any, Self, TypeVar
+
+from lowres_mt.corpus.records import Line, PathLike, Reject
+from lowres_mt.corpus.writers import Target, render_rejects
+from lowres_mt.errors import require
+from lowres_mt.jobs.checkpoints import Part
+from lowres_mt.jobs.chunks import Chunk, cut, in_order
+from lowres_mt.jobs.job import Advance, Job
+from lowres_mt.jobs.outputs import Outputs
+from lowres_mt.jobs.source import Source
+from lowres_mt.jobs.summary import Tally
+from lowres_mt.translate.engine import Engine
+
+Result = TypeVar("Result")
+
+
+def numbered(texts: Iterable[str]) -> Iterator[Line]:
+    """Lines from strings, which may come straight from a file with their line ends."""
+    if isinstance(texts, str):
+        raise TypeError("Expected a list or other iterable of lines, not one string.")
+    for number, text in enumerate(texts, 1):
+        if not isinstance(text, str):
+            raise TypeError(f"Line {number} is a {type(text).__name__}, not a string.")
+        yield Line((text[:-1].removesuffix("\r") if text[-1:] == "\n" else text).removeprefix("\ufeff"), number)
+
+
+class Front:
+    def __init__(self, engine: Engine, chunk_size: int | None) -> None:
+        require(chunk_size is None or chunk_size > 0, "chunk-size must be at least 1.")
+        self._engine, self._chunk_size = engine, chunk_size or engine.chunk_size
+        self.from_lang, self.to_lang = engine.langs
+        self.model = engine.model.name
+
+    def _seed(self, chunk: Chunk) -> int:
+        seed = self._engine.decoding.seed
+        return chunk.seed(secrets.randbits(32) if seed is None else seed)
+
+    def _stream(self, step: Callable[[Chunk], Iterable[Result]], lines: Iterable[Line]) -> Iterator[Result]:
+        for results in in_order(step, cut(lines, self._chunk_size), self._engine.chunks_at_once):
+            yield from results
+
+    def _job(
+        self,
+        source: Source,
+        step: Callable[[Chunk, Advance], tuple[list[str], list[Reject], Tally]],
+        *,
+        output: PathLike,
+        targets: Sequence[Target],
+        rejects: PathLike | None,
+        unit: str,
+        settings: dict[str, Any],
+        about: dict[str, Any],
+        also_reads: Sequence[str] = (),
+    ) -> Job:
+        engine = self._engine
+        outputs = Outputs(targets, rejects and os.fspath(rejects))
+        outputs.check_apart_from([*source.text.paths, *also_reads])
+
+        def part(chunk: Chunk, advance: Advance) -> Part:
+            texts, rejected, tally = step(chunk, advance)
+            return Part([*texts, render_rejects(rejects, rejected)] if rejects else texts, tally)
+
+        settings = {
+            "languages": list(engine.langs),
+            **asdict(engine.decoding),
+            "precision": engine.compute.precision,
+            "rejects": rejects and os.fspath(rejects),
+            # These are written into the results, or the rejects.
+            "input_names": source.text.paths if rejects or source.text.several_files else None,
+            **settings,
+        }
+        return Job(
+            source,
+            part,
+            outputs,
+            name=os.fspath(output),
+            unit=unit,
+            identity={"model_fingerprint": engine.fingerprint, "settings": settings},
+            about={
+                "from": self.from_lang,
+                "to": self.to_lang,
+                **about,
+                "model": self.model,
+                "model_licence": engine.model.description.licence,
+            },
+            machine=engine.machine,
+            chunk_size=self._chunk_size,
+            at_once=engine.chunks_at_once,
+        )
+
+    def close(self) -> None:
+        self._engine.close()
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *exception: object) -> None:
+        self.close()

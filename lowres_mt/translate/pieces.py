@@ -1,0 +1,105 @@
+"""Between text and a model's pieces."""
+
+import re
+from collections.abc import Callable, Collection, Sequence
+from itertools import groupby
+from pathlib import Path
+
+import regex
+
+from lowres_mt.errors import InputError
+
+SPACE = "▁"
+SENTENCEPIECE_FILES = ("source.spm", "spiece.model", "sentencepiece.bpe.model")
+_BYTE = re.compile(r"<0x[0-9A-F]{2}>")
+# Tokens that steer a model, in any family. Text must not turn into them, nor they into text.
+_CONTROL = re.compile(
+    r"<(?!0x)/?\w[\w-]*>|>>\w+<<|__[a-z]{2,3}__|[a-z]{2}_[A-Z]{2}|[a-z]{3}_[A-Z][a-z]{3}|madeupword\d+"
+)
+_PAUSES = [regex.compile(p) for p in (r"[\p{Sentence_Terminal}។]$", r"[;:；：—]$", r"[,，、،]$")]
+
+Encode = Callable[[list[str]], list[list[str]]]
+
+
+def tokenizer_file(folder: Path) -> Path:
+    named = [folder / name for name in SENTENCEPIECE_FILES if (folder / name).is_file()]
+    others = sorted(file for pattern in ("*.model", "*.spm") for file in folder.glob(pattern))
+    if len(others) > 1:
+        others = [file for file in others if re.search("source|src", file.name)]
+    for file in *named, *others, folder / "tokenizer.json":
+        if file.is_file():
+            return file
+    raise InputError(
+        f"{folder} has no tokenizer. Copy the model's SentencePiece file into it "
+        f"({', '.join(SENTENCEPIECE_FILES)} or one *.model), or its tokenizer.json."
+    )
+
+
+def load_encoder(file: Path) -> Encode:
+    """Text to pieces. A piece that the model does not know keeps its own spelling."""
+    try:
+        if file.suffix != ".json":
+            from sentencepiece import SentencePieceProcessor
+
+            processor = SentencePieceProcessor(model_file=str(file))
+            return lambda texts: [processor.encode(text, out_type=str) for text in texts]
+        from tokenizers import Tokenizer
+
+        tokenizer = Tokenizer.from_file(str(file))
+    except Exception as error:  # both libraries raise bare exceptions
+        raise InputError(f"{file} is not a tokenizer that can be read: {error}") from None
+    tokenizer.no_truncation()
+    tokenizer.no_padding()
+
+    def encode(text: str) -> list[str]:
+        encoding = tokenizer.encode(text, add_special_tokens=False)
+        spans = zip(encoding.tokens, encoding.offsets, strict=True)
+        return [text[start:end] if token == "<unk>" else token for token, (start, end) in spans]
+
+    return lambda texts: list(map(encode, texts))
+
+
+def as_text(pieces: list[str]) -> list[str]:
+    """Spell out any control token that a user's text happened to form."""
+    return [part for piece in pieces for part in (piece if _CONTROL.fullmatch(piece) else [piece])]
+
+
+def divide(pieces: list[str], limit: int) -> list[list[str]]:
+    """Parts of at most `limit` pieces, each ending at the strongest pause in its second half."""
+    parts, start = [], 0
+    while len(pieces) - start > limit:
+        # Aim at equal parts, so that the last is no scrap.
+        size = -(-(len(pieces) - start) // -(-(len(pieces) - start) // limit))
+        ends = range(start + min(limit, size * 5 // 4), start + size // 2, -1)
+        pauses = (
+            end for pause in _PAUSES for end in ends if pause.search(pieces[end - 1]) and not pieces[end][0].isdigit()
+        )
+        end = next(pauses, None) or next((end for end in ends if pieces[end].startswith(SPACE)), ends[0])
+        parts.append(pieces[start:end])
+        start = end
+    return [*parts, pieces[start:]]
+
+
+def decode(pieces: Sequence[str], source: Sequence[str], known: Collection[str], unknown: str) -> tuple[str, bool]:
+    """The text of `pieces`, and whether it is whole.
+
+    The model reads what it does not know as `unknown`, and mostly copies that. Where it wrote as many
+    as it read, the source's own characters go back in.
+    """
+    text = "".join(pieces)
+    strange = [piece for piece in source if piece not in known]
+    whole = pieces.count(unknown) == len(strange)
+    if "<" in text or "_" in text:
+        originals = iter(strange if whole else ())
+        text = ""
+        for are_bytes, run in groupby(pieces, lambda piece: _BYTE.fullmatch(piece) is not None):
+            if are_bytes:
+                text += bytes(int(piece[3:5], 16) for piece in run).decode(errors="replace")
+            else:
+                text += "".join(
+                    next(originals, "") if piece == unknown else "" if _CONTROL.fullmatch(piece) else piece
+                    for piece in run
+                )
+    # Letters that the model cannot spell belong to the source language, and are rightly gone.
+    whole = whole or (unknown not in pieces and not regex.search(r"[\p{So}\p{Sc}]", "".join(strange)))
+    return " ".join(text.replace(SPACE, " ").replace("\ufffd", "").split()), whole and "\ufffd" not in text

@@ -1,0 +1,117 @@
+"""One line out for each line in."""
+
+import os
+import warnings
+from collections import Counter
+from collections.abc import Iterable, Iterator
+from typing import overload
+
+from lowres_mt.corpus.filters import lost_content
+from lowres_mt.corpus.limits import LINE_LIMIT
+from lowres_mt.corpus.monolingual import Monolingual, Paths
+from lowres_mt.corpus.records import PathLike, Reject
+from lowres_mt.corpus.writers import Target
+from lowres_mt.jobs.chunks import Chunk
+from lowres_mt.jobs.job import Advance, Progress, run_job
+from lowres_mt.jobs.source import Source
+from lowres_mt.jobs.summary import Summary, Tally
+from lowres_mt.runtime.compute import Compute
+from lowres_mt.translate.engine import Engine, Translation
+from lowres_mt.translate.front import Front, numbered
+from lowres_mt.translate.settings import Decoding
+
+
+class Translator(Front):
+    """Translates sentences, lists, streams and files. Safe to share between threads.
+
+    `model` is a folder or a hub name. `chunk_size` is how many bytes of text are sorted and decoded together.
+    """
+
+    def __init__(
+        self,
+        model: PathLike | None = None,
+        *,
+        from_lang: str,
+        to_lang: str,
+        decoding: Decoding = Decoding(),
+        compute: Compute = Compute(),
+        scores: bool = False,
+        chunk_size: int | None = None,
+    ) -> None:
+        super().__init__(Engine(model, (from_lang, to_lang), decoding, compute, scores), chunk_size)
+
+    @overload
+    def translate(self, text: str) -> str: ...  # type: ignore[overload-overlap]
+
+    @overload
+    def translate(self, text: Iterable[str]) -> list[str]: ...
+
+    def translate(self, text: str | Iterable[str]) -> str | list[str]:
+        """A string gives a string; a list, a list."""
+        return next(self.stream([text])) if isinstance(text, str) else list(self.stream(text))
+
+    def stream(self, lines: Iterable[str]) -> Iterator[str]:
+        """Lazy: it reads a few chunks ahead, and no more. A string cannot say that it is cut, so that warns."""
+        for number, (best, *_) in enumerate(self.alternatives(lines), 1):
+            if best.problem in ("too long", "cut short"):
+                warnings.warn(f"Line {number} is not translated in full: {best.problem}.", stacklevel=2)
+            yield best.text
+
+    def alternatives(self, lines: Iterable[str]) -> Iterator[list[Translation]]:
+        """All `decoding.outputs` translations of each line, with their scores and problems."""
+        return self._stream(self._translate, numbered(lines))
+
+    def _translate(self, chunk: Chunk, advance: Advance | None = None) -> list[list[Translation]]:
+        texts = [line.text if len(line.text) <= LINE_LIMIT else "" for line in chunk.lines]
+        results = self._engine.translate(texts, self._seed(chunk), advance)
+        return [
+            [
+                Translation("", None, "too long")
+                if len(line.text) > LINE_LIMIT
+                else Translation(output.text, output.score, "lost content")
+                if not output.problem and lost_content(line.text, output.text)
+                else output
+                for output in outputs
+            ]
+            for line, outputs in zip(chunk.lines, results, strict=True)
+        ]
+
+    def run(
+        self,
+        inputs: Paths,
+        output: PathLike = "-",
+        *,
+        problems: PathLike | None = None,
+        encoding: str = "utf-8",
+        documents: bool = False,
+        overwrite: bool = False,
+        progress: Progress | None = None,
+    ) -> Summary:
+        """What `lowres-mt translate` does. Several outputs of a line are written with tabs between."""
+
+        def step(chunk: Chunk, advance: Advance) -> tuple[list[str], list[Reject], Tally]:
+            results = self._translate(chunk, advance)
+            flagged = [
+                Reject(line, faulty.problem, faulty.text)
+                for line, outputs in zip(chunk.lines, results, strict=True)
+                if (faulty := next((output for output in outputs if output.problem), None)) and faulty.problem
+            ]
+            text = "".join("\t".join(output.text for output in outputs) + "\n" for outputs in results)
+            count = len(results)
+            return (
+                [text],
+                flagged,
+                Tally(count, count, count, flagged=dict(Counter(f.reason for f in flagged))),
+            )
+
+        job = self._job(
+            Source(Monolingual(inputs, self.from_lang, encoding, documents)),
+            step,
+            output=output,
+            targets=[Target(os.fspath(output))],
+            rejects=problems,
+            unit="line",
+            settings={"command": "translate"},
+            about={},
+        )
+        return run_job(job, overwrite, progress)

@@ -1,0 +1,164 @@
+"""Where batches are decoded: on threads that share one model, or in children when a seed must hold."""
+
+import os
+from collections.abc import Callable, Iterator, Sequence
+from concurrent.futures import CancelledError, ThreadPoolExecutor
+from contextlib import contextmanager
+from queue import LifoQueue
+from typing import Any, NamedTuple, Protocol
+
+from lowres_mt.errors import InputError, LowresError
+from lowres_mt.runtime.children import Child, serve
+from lowres_mt.runtime.compute import load_cublas
+
+_HANDS = 8
+
+
+class Placement(NamedTuple):
+    folder: str
+    device: str
+    precision: str
+    workers: int
+
+
+class Batch(NamedTuple):
+    sources: list[list[str]]
+    options: dict[str, Any]  # for translate_batch
+
+
+Decoded = list[tuple[list[list[str]], list[float]]]
+"""For each source of a batch, its hypotheses and their scores."""
+
+
+class Workers(Protocol):
+    def decode(self, batches: Sequence[Batch], seed: int) -> Iterator[tuple[int, Decoded]]:
+        """Each batch's index and result."""
+
+    def close(self) -> None: ...
+
+
+def _load(placement: Placement) -> Any:
+    import ctranslate2
+
+    try:
+        # A worker for each core is about twice as fast as one worker whose products are spread over them.
+        return ctranslate2.Translator(
+            placement.folder,
+            placement.device,
+            compute_type=placement.precision,
+            inter_threads=placement.workers,
+            intra_threads=1,
+            max_queued_batches=-1,
+        )
+    except ValueError as error:
+        raise InputError(f"{placement.folder} cannot run as {placement.precision}: {error}") from None
+    except RuntimeError as error:
+        raise LowresError(f"{placement.folder} could not be loaded: {error}") from None
+
+
+def _decode(translator: Any, batch: Batch) -> Decoded:
+    try:
+        results = translator.translate_batch(batch.sources, **batch.options)
+    except (RuntimeError, MemoryError) as error:
+        advice = " Lower --batch-tokens." if isinstance(error, MemoryError) or "memory" in str(error) else ""
+        raise LowresError(f"Decoding failed: {error}.{advice}") from None
+    return [(result.hypotheses, result.scores) for result in results]
+
+
+class _Pool:
+    """Threads that hand work on and wait for it. Closing drops the work that has not begun."""
+
+    def __init__(self, threads: int) -> None:
+        self._threads = ThreadPoolExecutor(threads, "lowres-mt-batch")
+        self._owner, self._closed = os.getpid(), False
+
+    def map(self, work: Callable[[Any], Any], items: Sequence[Any]) -> Iterator[Any]:
+        if os.getpid() != self._owner:
+            raise LowresError("This translator was made before a fork. Make one in each process instead.")
+        try:
+            if not self._closed:
+                yield from map(work, items) if len(items) < 2 else self._threads.map(work, items)
+                return
+        except CancelledError:
+            pass
+        raise LowresError("This translator is closed.")
+
+    def close(self) -> None:
+        self._closed = True
+        self._threads.shutdown(wait=False, cancel_futures=True)
+
+
+class SharedModel:
+    def __init__(self, placement: Placement) -> None:
+        self._translator = _load(placement)
+        # Twice the workers, so that each has its next batch waiting while Python is busy.
+        self._pool = _Pool(2 * placement.workers)
+
+    def decode(self, batches: Sequence[Batch], seed: int) -> Iterator[tuple[int, Decoded]]:
+        translator = self._translator
+        return enumerate(self._pool.map(lambda batch: _decode(translator, batch), batches))
+
+    def close(self) -> None:
+        self._pool.close()
+        self._translator = None
+
+
+class SeededChildren:
+    """CTranslate2 has one seed for a process, and a worker reads it once, at its first draw.
+
+    So a chunk's batches are dealt into a few hands, and each hand gets its own seed and a new
+    worker in a child. The deal does not depend on how many children there are.
+    """
+
+    def __init__(self, placement: Placement) -> None:
+        self._placement = placement._replace(workers=1)
+        self._pool = _Pool(placement.workers)
+        self._children: list[Child] = []
+        self._idle: LifoQueue[Child | None] = LifoQueue()
+        for _ in range(placement.workers):
+            self._idle.put(None)
+
+    @contextmanager
+    def _borrow(self) -> Iterator[Child]:
+        child = self._idle.get()
+        try:
+            if child is None:
+                self._children.append(child := Child(__name__))
+            yield child
+        except BaseException:
+            if child:  # it may be dead, or in the middle of an answer
+                child.close()
+            child = None
+            raise
+        finally:
+            self._idle.put(child)
+
+    def decode(self, batches: Sequence[Batch], seed: int) -> Iterator[tuple[int, Decoded]]:
+        count = 1 if self._placement.device == "cuda" else min(_HANDS, (len(batches) + 1) // 2)
+        hands = [range(first, len(batches), count) for first in range(count)]
+
+        def play(hand: range) -> Any:
+            with self._borrow() as child:
+                return child.call(tuple(self._placement), [tuple(batches[i]) for i in hand], seed + hand.start)
+
+        for hand, results in zip(hands, self._pool.map(play, hands), strict=True):
+            yield from zip(hand, results, strict=True)
+
+    def close(self) -> None:
+        self._pool.close()
+        for child in self._children:
+            child.close()
+
+
+def _play_hand(placement: tuple[Any, ...], batches: list[tuple[Any, ...]], seed: int) -> list[Decoded]:
+    import ctranslate2
+
+    if Placement(*placement).device == "cuda":
+        load_cublas()
+    ctranslate2.set_random_seed(seed)
+    translator = _load(Placement(*placement))
+    return [_decode(translator, Batch(*batch)) for batch in batches]
+
+
+if __name__ == "__main__":
+    serve(_play_hand)
