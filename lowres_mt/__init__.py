@@ -7,11 +7,14 @@ from typing import TYPE_CHECKING, Any
 from lowres_mt.version import __version__ as __version__
 
 if TYPE_CHECKING:
+    from lowres_mt.corpus.metrics import evaluate
     from lowres_mt.corpus.records import Pair
     from lowres_mt.errors import InputError, LowresError
     from lowres_mt.export.destination import export_model
     from lowres_mt.jobs.summary import Summary
     from lowres_mt.runtime.compute import Compute
+    from lowres_mt.train.settings import Schedule, TranslatorSettings
+    from lowres_mt.train.translator import train_translator
     from lowres_mt.translate.backtranslator import BackTranslator
     from lowres_mt.translate.settings import Decoding, Filters
     from lowres_mt.translate.translator import Translator
@@ -26,7 +29,11 @@ _MODULES = {
     "Pair": "corpus.records",
     "Summary": "jobs.summary",
     "Translator": "translate.translator",
+    "Schedule": "train.settings",
+    "TranslatorSettings": "train.settings",
+    "evaluate": "corpus.metrics",
     "export_model": "export.destination",
+    "train_translator": "train.translator",
 }
 __all__ = [
     "BackTranslator",
@@ -36,9 +43,13 @@ __all__ = [
     "InputError",
     "LowresError",
     "Pair",
+    "Schedule",
     "Summary",
     "Translator",
+    "TranslatorSettings",
+    "evaluate",
     "export_model",
+    "train_translator",
 ]
 
 logging.getLogger(__name__).addHandler(logging.NullHandler())
@@ -47,6 +58,8 @@ logging.getLogger(__name__).addHandler(logging.NullHandler())
 def __getattr__(name: str) -> Any:
     if name not in _MODULES:
         raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
+    if name == "train_translator":
+        import_module(f"{__name__}.errors").require_extra("train", "Training", "torch", "safetensors")
     return getattr(import_module(f"{__name__}.{_MODULES[name]}"), name)
 
 

@@ -18,9 +18,8 @@ class Meter:
         self._unit, self._stack, self._wants_bar = unit, stack, bar
         self._bar: Any = None
         self._started = self._shown = 0.0
-        self.note = ""
 
-    def __call__(self, done: int, total: int | None, resumed: int) -> None:
+    def __call__(self, done: int, total: int | None, resumed: int, note: str = "", /) -> None:
         now = time.monotonic()
         if done == resumed:
             self._started = now
@@ -33,7 +32,7 @@ class Meter:
             rate = (done - resumed) / (now - self._started)
             text += f", {rate:,.{0 if rate > 10 else 1}f}/s"
             text += f", {timedelta(seconds=round((total - done) / rate))} left" if total else ""
-        text += self.note
+        text += note
         if self._wants_bar:
             self._draw(text, done, total)
         else:

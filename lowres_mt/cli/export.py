@@ -13,7 +13,7 @@ from lowres_mt.errors import require
 def export(
     model: Annotated[str, Argument(help="A hub name[@revision], a Transformers folder, or a folder from train.")],
     output: Annotated[str, Option("--output", "-o", metavar="DIR", help="The folder to make.")],
-    precision: Annotated[str, Option(metavar="int8|float16|float32", help="How weights are stored.")] = "int8",
+    precision: o.Stored = "int8",
     shortlist: Annotated[
         str | None, Option(metavar="LANG=FILE", help="Trim the output vocabulary to that of this text.")
     ] = None,

@@ -39,6 +39,7 @@ Precision = Annotated[
 ]
 BatchTokens = Annotated[int | None, Option(metavar="N", help="Source tokens a batch. [default: by the model]")]
 ChunkSize = Annotated[int | None, Option(metavar="BYTES", help="Text a checkpoint. [default: by the model]")]
+Stored = Annotated[str, Option(metavar="int8|float16|float32", help="How the exported weights are stored.")]
 Exclude = Annotated[
     list[str] | None,
     Option(metavar="FILE", help="Test sentences or pairs to keep out of the data. Repeatable."),

@@ -29,6 +29,10 @@ def has_letters(text: str) -> bool:
     return _LETTER.search(text) is not None
 
 
+def has_content(text: str) -> bool:
+    return has_letters(text) or _DIGIT.search(text) is not None
+
+
 def looped(text: str) -> int:
     """The length of the longest stretch that is one phrase said three times or more."""
     words = text.split()
@@ -37,11 +41,12 @@ def looped(text: str) -> int:
     return max((len(run[0]) for run in _REPEATS.finditer(text + " ") if has_letters(run[1])), default=0)
 
 
-def line_fault(text: str) -> str | None:
+def line_fault(text: str, numbers: bool = False) -> str | None:
+    """With `numbers`, a line needs no letters so long as it has digits."""
     if is_blank(text):
         return "blank"
     junk = (
-        not has_letters(text)
+        not (has_content(text) if numbers else has_letters(text))
         or ((not text.isprintable() or "\ufffd" in text) and _DAMAGE.search(text))
         or len(_SYMBOL.findall(text)) > 4 + 0.4 * len(text)
         or (len(text) >= 100 and (_LONG_ASCII_WORD.search(_ADDRESS.sub("", text)) or looped(text) > len(text) / 2))

@@ -1,7 +1,6 @@
 """Exporting into a folder that the user names."""
 
 import os
-from collections.abc import Iterable
 from itertools import islice
 from pathlib import Path
 
@@ -9,21 +8,49 @@ from lowres_mt.corpus.monolingual import Monolingual
 from lowres_mt.corpus.normalise import for_model
 from lowres_mt.corpus.records import PathLike
 from lowres_mt.errors import require
+from lowres_mt.jobs.checkpoints import open_checkpoints
 from lowres_mt.runtime.folder import NAME, Description, read_description
-from lowres_mt.runtime.storage import exclusive, replacing
+from lowres_mt.runtime.storage import replacing
 from lowres_mt.translate.catalogue import require_converter
 from lowres_mt.translate.model import Model
 
 STORED = ("int8", "float16", "float32")
 
 
-def _pieces_used(model: Model, text: Iterable[str]) -> set[str]:
+def _pieces_used(model: Model, text: Monolingual) -> set[str]:
     used: set[str] = set()
-    lines = iter(text)
+    lines = (for_model(line.text) for line in text)
     while block := list(islice(lines, 4096)):
         used.update(*model.encode(block))
     require(used, "The text for the shortlist is empty.")
     return used
+
+
+def check_replaceable(folder: Path, overwrite: bool) -> None:
+    """Replacing a folder deletes it, so it may hold nothing but a model of ours."""
+    if folder.exists() and (folder.is_file() or any(folder.iterdir())):
+        old = read_description(folder)
+        require(old, f"{folder} exists, and is not a model of ours. Choose another folder.")
+        require(overwrite, f"{folder} exists. Add --overwrite to replace it.")
+        foreign = {file.name for file in folder.iterdir()} - {NAME, *(old.files if old else ())}
+        require(not foreign, f"{folder} also holds {', '.join(sorted(foreign))}. Move that, or choose another folder.")
+
+
+def _convert(name: str, folder: Path, precision: str, lang: str, text: Monolingual | None) -> None:
+    from lowres_mt.export.parity import probe_sentences
+    from lowres_mt.export.pretrained import convert
+    from lowres_mt.export.transformer import VOCABULARY, export_transformer, load_trained
+
+    if trained := read_description(Path(name)):
+        require(not text, "A model from `train` has a small vocabulary already, and takes no shortlist.")
+        langs = trained.reads[0], trained.writes[0]
+        export_transformer(
+            load_trained(Path(name)), Path(name) / VOCABULARY, folder, langs, precision, probe_sentences()
+        )
+    elif text:
+        convert(name, folder, precision, text=(lang, lambda model: _pieces_used(model, text)))
+    else:
+        convert(name, folder, precision)
 
 
 def export_model(
@@ -35,41 +62,23 @@ def export_model(
     encoding: str = "utf-8",
     overwrite: bool = False,
 ) -> Description:
-    """Convert a hub model or a Transformers folder, check it against the original, and save it as `output`.
+    """Convert a hub model, a Transformers folder or a trained one; check it against the original; and save it.
 
     `shortlist` is a language and a file of text in it, to which the output vocabulary is trimmed.
     """
     name, folder = os.fspath(model), Path(output).resolve()
     require(precision in STORED, f"precision must be one of {', '.join(STORED)}, not {precision}.")
+    require(not Path(name).resolve().is_relative_to(folder), f"{output} holds the model to export. Choose another.")
     require(
-        not Path(name).resolve().is_relative_to(folder),
-        f"{output} holds the model to export. Choose another folder.",
+        not (Path(name) / "model.bin").exists() or any(Path(name).glob("*.safetensors")),
+        f"{name} is a CTranslate2 model already. Give it to --model.",
     )
-    require(not (Path(name) / "model.bin").exists(), f"{name} is a CTranslate2 model already. Give it to --model.")
     text = Monolingual(shortlist[1], shortlist[0], encoding) if shortlist else None
     require_converter(name)
-    from lowres_mt.export.pretrained import TargetText, convert
-
-    target: TargetText | None = None
-    if shortlist and text:
-        target = shortlist[0], lambda opened: _pieces_used(opened, (for_model(line.text) for line in text))
-    folder.parent.mkdir(parents=True, exist_ok=True)
-    lock = folder.with_name(f".{folder.name}.lock")
-    with exclusive(lock, output):
-        try:
-            if folder.exists() and (folder.is_file() or any(folder.iterdir())):
-                old = read_description(folder)
-                require(old, f"{output} exists, and is not a model of ours. Choose another folder.")
-                foreign = {file.name for file in folder.iterdir()} - {NAME, *(old.files if old else ())}
-                require(
-                    not foreign,
-                    f"{output} holds other files ({', '.join(sorted(foreign))}). Choose another folder.",
-                )
-                require(overwrite, f"{output} exists. Add --overwrite to replace it.")
-            with replacing(folder) as staged:
-                convert(name, staged, precision, text=target)
-        finally:
-            lock.unlink()
+    with open_checkpoints(os.fspath(output)):
+        check_replaceable(Path(output), overwrite)
+        with replacing(folder) as staged:
+            _convert(name, staged, precision, shortlist[0] if shortlist else "", text)
     description = read_description(folder)
     assert description is not None
     return description

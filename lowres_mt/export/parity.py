@@ -10,6 +10,7 @@ from torch import Tensor
 
 from lowres_mt.errors import LowresError
 from lowres_mt.translate.model import Model
+from lowres_mt.version import __version__
 
 # In nats. Rounding makes near-ties fall the other way; a shifted vocabulary or a wrong layer costs several.
 _FLOAT32_WORST = 0.002
@@ -21,6 +22,10 @@ Original = Callable[[list[str], list[str]], Tensor]
 
 def probe_sentences() -> list[str]:
     return files("lowres_mt.export").joinpath("probe.en").read_text(encoding="utf-8").splitlines()
+
+
+def versions() -> dict[str, str]:
+    return {"torch": str(torch.__version__), "ctranslate2": ctranslate2.__version__, "lowres_mt": __version__}
 
 
 def shortfall(logits: Tensor, chosen: list[int]) -> Tensor:

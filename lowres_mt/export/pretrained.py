@@ -6,7 +6,6 @@ from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
-import ctranslate2
 import torch
 import transformers
 from ctranslate2.converters import TransformersConverter
@@ -16,7 +15,7 @@ from torch import Tensor
 from lowres_mt.corpus import languages
 from lowres_mt.errors import InputError, LowresError, require
 from lowres_mt.export import shortlist
-from lowres_mt.export.parity import check_parity, probe_sentences, shortfall
+from lowres_mt.export.parity import check_parity, probe_sentences, shortfall, versions
 from lowres_mt.runtime import hub
 from lowres_mt.runtime.children import serve
 from lowres_mt.runtime.folder import ANY, Description
@@ -24,7 +23,6 @@ from lowres_mt.runtime.storage import fingerprint
 from lowres_mt.translate.families import FAMILIES, direction, recognise
 from lowres_mt.translate.model import Model, read_json
 from lowres_mt.translate.pieces import SENTENCEPIECE_FILES
-from lowres_mt.version import __version__
 
 _MODEL_TYPES = ("marian", "m2m_100", "mbart", "t5")
 
@@ -162,8 +160,7 @@ def convert(
         "origin": fingerprint(sorted(filter(Path.is_file, snapshot.iterdir()))) if local else snapshot.name,
         "precision": precision,
         "parity": parity,
-        "versions": {m.__name__: m.__version__ for m in (torch, transformers, ctranslate2)}
-        | {"lowres_mt": __version__},
+        "versions": versions() | {"transformers": transformers.__version__},
     }
     replace(description, shortlists=trimmed or ([ANY] if lists else []), made=made).save(folder)
 

@@ -8,11 +8,13 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 from lowres_mt.corpus.manifest import read_versioned
-from lowres_mt.errors import LowresError
+from lowres_mt.errors import InputError, LowresError
 from lowres_mt.jobs.summary import Tally
 from lowres_mt.runtime.storage import exclusive, remove, write_json
 
 FORMAT = 1
+TRAINING = "training"
+"""The subfolder for a training run's files."""
 
 
 class Part(NamedTuple):
@@ -46,8 +48,23 @@ class Checkpoints:
     def has(self, number: int) -> bool:
         return self._chunk(number).exists()
 
-    def has_any(self) -> bool:
-        return any(self.folder.glob("chunk-*"))
+    def has_work(self) -> bool:
+        return any(self.folder.glob("chunk-*")) or any(self.folder.glob(f"{TRAINING}/*"))
+
+    def resumable(self, identity: dict[str, Any], output: str, overwrite: bool) -> dict[str, Any] | None:
+        """The state of an earlier run of this very job. Another job's work is only discarded with `overwrite`."""
+        state = self.state()
+        changed = differences(state["identity"], identity) if state else []
+        if changed and self.has_work() and not overwrite:
+            what = ", ".join(key.removesuffix("_fingerprint").replace("_", " ") for key in changed)
+            raise InputError(
+                f"{output} is unfinished, and this changed since it was begun: {what}. "
+                "Undo that to resume, or add --overwrite to start again."
+            )
+        if state and not changed:
+            return state
+        self.clear()
+        return None
 
     def save(self, number: int, part: Part) -> None:
         write_json(self._chunk(number), {"texts": part.texts, "tally": asdict(part.tally)}, indent=None)
@@ -62,7 +79,7 @@ class Checkpoints:
 
     def clear(self) -> None:
         # The state goes first: without it, whatever a kill leaves here is known to be waste.
-        for pattern in "job.json", "chunk-*", ".*partial*":
+        for pattern in "job.json", "chunk-*", TRAINING, ".*partial*":
             for path in self.folder.glob(pattern):
                 remove(path)
 

@@ -19,8 +19,8 @@ Advance = Callable[[float], None]
 
 
 class Progress(Protocol):
-    def __call__(self, done: int, total: int | None, resumed: int) -> None:
-        """Lines done, which include the `resumed` ones. A pipe has no total. Called from several threads."""
+    def __call__(self, done: int, total: int | None, resumed: int, note: str = "", /) -> None:
+        """Lines or updates done, which include the `resumed` ones. A pipe has no total. Called from several threads."""
 
 
 @dataclass(frozen=True)
@@ -97,18 +97,12 @@ class _Run:
             self._publish(folder, [job.machine])
 
     def resume(self, checkpoints: Checkpoints, overwrite: bool) -> None:
-        job, state = self._job, checkpoints.state()
-        size = state["chunk_size"] if state else job.chunk_size
+        job, earlier = self._job, checkpoints.state()
+        size = (earlier or {}).get("chunk_size", job.chunk_size)
         survey = self.survey(size)
         assert survey is not None
-        if state and (changed := differences(state["identity"], self._identity())):
-            if checkpoints.has_any() and not overwrite:
-                what = ", ".join(key.removesuffix("_fingerprint") for key in changed)
-                raise InputError(
-                    f"{job.name} is unfinished, and this changed since it was begun: {what}. "
-                    "Undo that to resume, or add --overwrite to start again."
-                )
-            checkpoints.clear()
+        state = checkpoints.resumable(self._identity(), job.name, overwrite)
+        if not state and size != job.chunk_size:
             return self.resume(checkpoints, overwrite)
         if not overwrite and not (state and state["publishing"]):
             if manifest := job.outputs.finished(self._identity()):
@@ -117,7 +111,6 @@ class _Run:
                 return None
             job.outputs.check_absent()
         if not state:
-            checkpoints.clear()
             state = {"identity": self._identity(), "chunk_size": size, "runs": [], "publishing": False}
         if job.machine not in state["runs"]:
             state["runs"].append(job.machine)
@@ -152,7 +145,7 @@ def run_job(job: Job, overwrite: bool = False, progress: Progress | None = None)
             return run.summary
         if not overwrite:
             job.outputs.check_absent()
-            if checkpoints.has_any():
+            if checkpoints.has_work():
                 raise InputError(f"{job.name} is unfinished. Resume it, or add --overwrite to start again.")
         checkpoints.clear()
         run.stream(checkpoints.folder)

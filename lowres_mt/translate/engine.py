@@ -6,7 +6,7 @@ from functools import cached_property
 from typing import Any
 
 from lowres_mt.corpus import languages
-from lowres_mt.corpus.filters import has_letters, looped
+from lowres_mt.corpus.filters import has_content, looped
 from lowres_mt.corpus.normalise import for_model
 from lowres_mt.corpus.records import PathLike
 from lowres_mt.corpus.sentences import Splitter
@@ -118,14 +118,14 @@ class Engine:
     def translate(
         self, texts: Sequence[str], seed: int = 0, advance: Callable[[float], None] | None = None
     ) -> list[list[Translation]]:
-        """`decoding.outputs` translations of each text. A text with no letters is its own translation."""
+        """`decoding.outputs` translations of each text. A text with no letters or digits is its own translation."""
         numbers: dict[str, int] = {}
         sentences: list[str] = []
         members: list[list[int]] = []
         reuse = not self.decoding.samples
         for text in texts:
             members.append([])
-            for sentence in self._split(for_model(text)) if has_letters(text) else ():
+            for sentence in self._split(for_model(text)) if has_content(text) else ():
                 number = numbers.setdefault(sentence, len(sentences)) if reuse else len(sentences)
                 if number == len(sentences):
                     sentences.append(sentence)

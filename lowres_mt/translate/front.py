@@ -37,6 +37,11 @@ class Front:
         self.from_lang, self.to_lang = engine.langs
         self.model = engine.model.name
 
+    @property
+    def fingerprint(self) -> str:
+        """Identifies the model, wherever it is stored."""
+        return self._engine.fingerprint
+
     def _seed(self, chunk: Chunk) -> int:
         seed = self._engine.decoding.seed
         return chunk.seed(secrets.randbits(32) if seed is None else seed)

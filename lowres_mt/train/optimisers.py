@@ -1,0 +1,61 @@
+"""The optimisers of a run, as one thing that can be stepped, saved and restored."""
+
+import math
+
+import torch
+from torch import Tensor, nn
+
+from lowres_mt.train.muon import Muon
+from lowres_mt.train.settings import Optimiser
+
+
+def rate_at(settings: Optimiser, update: int, planned: int) -> float:
+    """The learning rate for an update, counted from 0."""
+    warmup = max(1, min(settings.warmup, int(settings.warmup_share * planned)))
+    if update < warmup:
+        return settings.learning_rate * (update + 1) / warmup
+    if settings.decay == "linear":
+        return settings.learning_rate * (planned - update) / (planned - warmup)
+    return settings.learning_rate * math.sqrt(warmup / (update + 1))
+
+
+class Optimisers:
+    """AdamW, or Muon for the linear layers and AdamW for the rest."""
+
+    def __init__(self, network: nn.Module, settings: Optimiser, dtype: torch.dtype) -> None:
+        self._named = dict(network.named_parameters())
+        self._clip = settings.clip
+        linear = [m.weight for m in network.modules() if isinstance(m, nn.Linear) and settings.name == "muon"]
+        taken = set(map(id, linear))
+        rest = [weight for weight in self._named.values() if id(weight) not in taken]
+        groups = [
+            {"params": [weight for weight in rest if weight.ndim > 1], "weight_decay": settings.weight_decay},
+            {"params": [weight for weight in rest if weight.ndim <= 1], "weight_decay": 0.0},
+        ]
+        self._all: list[torch.optim.Optimizer] = [torch.optim.AdamW(groups, betas=(0.9, 0.98), fused=True)]
+        if linear:
+            self._all.append(Muon(linear, settings.weight_decay, dtype))
+
+    def step(self, rate: float) -> None:
+        nn.utils.clip_grad_norm_(self._named.values(), self._clip, foreach=True)
+        for optimiser in self._all:
+            for group in optimiser.param_groups:
+                group["lr"] = rate
+            optimiser.step()
+            optimiser.zero_grad()
+
+    def tensors(self) -> dict[str, Tensor]:
+        return {
+            f"{index}/{name}/{key}": value
+            for index, optimiser in enumerate(self._all)
+            for name, weight in self._named.items()
+            for key, value in optimiser.state.get(weight, {}).items()
+        }
+
+    def restore(self, tensors: dict[str, Tensor]) -> None:
+        for optimiser in self._all:
+            optimiser.state.clear()
+        for path, value in tensors.items():
+            index, name, key = path.split("/")
+            weight = self._named[name]
+            self._all[int(index)].state[weight][key] = value.to(weight.device, copy=True)

@@ -1,0 +1,91 @@
+"""What a translation model feeds the training loop."""
+
+import math
+from collections.abc import Callable, Sequence
+from typing import Any
+
+from torch import Tensor, nn
+
+from lowres_mt.networks.transformer import Transformer
+from lowres_mt.train.hardware import Hardware
+from lowres_mt.train.packing import Example, pack
+from lowres_mt.train.settings import PRESETS, TranslatorSettings
+from lowres_mt.train.streams import RealStream, SyntheticStream
+
+
+def _size(example: Example) -> float:
+    return (len(example[0]) + len(example[1])) / 2 + 1
+
+
+def _labels(examples: Sequence[Example]) -> int:
+    return sum(len(target) + 1 for _, target in examples)
+
+
+class TranslationTask:
+    def __init__(
+        self,
+        network: Transformer,
+        real: RealStream,
+        synthetic: SyntheticStream | None,
+        valid: list[Example],
+        settings: TranslatorSettings,
+        hardware: Hardware,
+    ) -> None:
+        self.network: nn.Module = network
+        self._transformer, self._settings, self._hardware = network, settings, hardware
+        self._real, self._synthetic, self._valid = real, synthetic, valid
+        self.optimiser = settings.optimiser_settings
+        self.final_share = settings.final_share if synthetic and real.examples else 0.0
+        self._share = 0.0 if not synthetic else settings.synthetic_share if real.examples else 1.0
+        self.batch_tokens = settings.batch_tokens or PRESETS[settings.preset].batch_tokens
+        self.dropout = 0.0
+        sample = real.examples or valid
+        pairs = len(real.examples) / (1 - self._share) if real.examples else synthetic.count if synthetic else 0
+        self._pairs = pairs
+        self._epoch_updates = pairs * sum(map(_size, sample)) / len(sample) / self.batch_tokens
+
+    def usual_updates(self) -> int:
+        # More data is worth fewer passes: 58 over 10,000 pairs, 40 over 30,000, 20 over 200,000.
+        epochs = min(100.0, 40 * (30_000 / self._pairs) ** 0.35)
+        return max(300, round(epochs * self._epoch_updates))
+
+    def plan(self, updates: int) -> None:
+        # A pair that is seen a few times cannot be learnt by heart, and dropout then only slows learning.
+        by_epochs = min(0.3, max(0.05, 0.08 * math.log(max(1.0, updates / self._epoch_updates))))
+        given = self._settings.dropout, PRESETS[self._settings.preset].dropout, round(by_epochs, 2)
+        self.dropout = next(rate for rate in given if rate is not None)
+        self._transformer.set_dropout(self.dropout)
+
+    def _draw(self, final: bool) -> list[Example]:
+        share = 0.0 if final and self.final_share else self._share
+        examples: list[Example] = []
+        size = 0.0
+        while size < self.batch_tokens or len(examples) < self._hardware.processes:
+            synthetic = self._synthetic
+            if synthetic and synthetic.drawn < share * (synthetic.drawn + self._real.position + 1):
+                examples.append(next(synthetic))
+            else:
+                examples.append(next(self._real))
+            size += _size(examples[-1])
+        return examples
+
+    def _summed(self, forward: Callable[..., Tensor], examples: Sequence[Example]) -> Tensor:
+        batch = (part.to(self._hardware.device) for part in pack(examples))
+        return forward(*batch, self._settings.label_smoothing)
+
+    def loss(self, forward: Callable[..., Tensor], final: bool) -> Tensor:
+        examples, processes = self._draw(final), self._hardware.processes
+        # Gradients are averaged over the processes.
+        return self._summed(forward, examples[self._hardware.rank :: processes]) * processes / _labels(examples)
+
+    def validate(self) -> float:
+        groups = (self._valid[start : start + 128] for start in range(0, len(self._valid), 128))
+        return sum(float(self._summed(self.network, group)) for group in groups) / _labels(self._valid)
+
+    def position(self) -> Any:
+        return {"real": self._real.position, "synthetic": self._synthetic and self._synthetic.position()}
+
+    def seek(self, position: Any) -> None:
+        self._real.position = position["real"]
+        if self._synthetic:
+            self._synthetic.seek(position["synthetic"])

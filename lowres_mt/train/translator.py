@@ -1,0 +1,195 @@
+"""`train_translator`: from raw pairs to a folder that translates."""
+
+import logging
+import os
+import shutil
+import time
+from collections import Counter
+from contextlib import ExitStack
+from dataclasses import asdict, replace
+from pathlib import Path
+from typing import Any
+
+import torch
+from sentencepiece import SentencePieceProcessor
+
+from lowres_mt.corpus import languages
+from lowres_mt.corpus.metrics import evaluate
+from lowres_mt.corpus.monolingual import Paths, path_list
+from lowres_mt.corpus.records import PathLike
+from lowres_mt.errors import require
+from lowres_mt.export.destination import STORED, check_replaceable
+from lowres_mt.export.transformer import VOCABULARY, WEIGHTS, export_transformer, load_trained, save_weights
+from lowres_mt.jobs.checkpoints import TRAINING, Checkpoints, open_checkpoints
+from lowres_mt.jobs.job import Progress
+from lowres_mt.networks.transformer import Transformer
+from lowres_mt.runtime.compute import Compute
+from lowres_mt.runtime.folder import read_description
+from lowres_mt.runtime.storage import fingerprint, replacing
+from lowres_mt.train.distil import Teacher
+from lowres_mt.train.hardware import Hardware, open_hardware
+from lowres_mt.train.loop import Loop
+from lowres_mt.train.report import TrainingReport
+from lowres_mt.train.settings import PRESETS, Schedule, TranslatorSettings
+from lowres_mt.train.streams import RealStream, SyntheticStream, encode
+from lowres_mt.train.translation_data import TranslationData
+from lowres_mt.train.translation_task import TranslationTask
+from lowres_mt.train.vocabulary import learn_vocabulary
+from lowres_mt.translate.translator import Translator
+
+log = logging.getLogger(__name__)
+
+_EXPORT_SECONDS = 5.0
+
+
+def _claim(checkpoints: Checkpoints, output: str, identity: dict[str, Any], overwrite: bool) -> TrainingReport | None:
+    """Make the job's folder ready for this run, unless `output` already is its result."""
+    state = checkpoints.resumable(identity, output, overwrite)
+    folder = Path(output)
+    old = read_description(folder) if folder.is_dir() else None
+    if old and old.made.get("identity") == identity and not overwrite:
+        log.info("%s is already trained. Add --overwrite to train it again.", output)
+        checkpoints.clear()
+        return TrainingReport(**{**old.made["report"], "output": output})
+    check_replaceable(folder, overwrite)
+    if not state:
+        checkpoints.save_state({"identity": identity})
+    (checkpoints.folder / TRAINING).mkdir(exist_ok=True)
+    return None
+
+
+def _task(
+    data: TranslationData,
+    network: Transformer,
+    pieces: Any,
+    settings: TranslatorSettings,
+    seed: int,
+    hardware: Hardware,
+) -> tuple[TranslationTask, RealStream, SyntheticStream | None]:
+    real = RealStream(list(encode(data.real, pieces, data.dropped)), seed)
+    valid = list(encode(data.valid, pieces, Counter()))
+    require(
+        valid and (real.examples or not data.real), "Every pair is over 250 pieces long. Split them into sentences."
+    )
+    synthetic = SyntheticStream(data.machine, data.cleaner, pieces, seed) if data.machine else None
+    return TranslationTask(network, real, synthetic, valid, settings, hardware), real, synthetic
+
+
+def _score(folder: Path, data: TranslationData, threads: int) -> tuple[float, float]:
+    sources, targets = zip(*data.valid[:3000], strict=True)
+    compute = Compute("cpu", threads)
+    with Translator(folder, from_lang=data.langs[0], to_lang=data.langs[1], compute=compute) as translator:
+        outputs = [best.text for best, *_ in translator.alternatives(sources)]
+    (score,) = evaluate(outputs, targets, lang=data.langs[1]).scores
+    return round(score.bleu, 2), round(score.chrf, 2)
+
+
+def train_translator(
+    pairs: Paths,
+    output: PathLike,
+    *,
+    langs: tuple[str, str],
+    valid: Paths = (),
+    synthetic: Paths = (),
+    exclude: Paths = (),
+    init: PathLike | None = None,
+    teacher: PathLike | None = None,
+    mono: Paths = (),
+    settings: TranslatorSettings = TranslatorSettings(),
+    schedule: Schedule = Schedule(),
+    compute: Compute = Compute(),
+    precision: str = STORED[0],
+    encoding: str = "utf-8",
+    overwrite: bool = False,
+    progress: Progress | None = None,
+) -> TrainingReport | None:
+    """Train a model from `langs[0]` to `langs[1]`, and export it at `precision`. The same call again resumes.
+
+    Under torchrun, every process but the first returns None.
+    """
+    started = time.monotonic()
+    name, langs = os.fspath(output), (langs[0], langs[1])
+    languages.check_pair(*langs)
+    require(precision in STORED, f"precision must be one of {', '.join(STORED)}, not {precision}.")
+    require(bool(teacher) == bool(path_list(mono)), "--teacher and --mono go together.")
+    require(path_list(pairs) or teacher, "Name a file of pairs, or --teacher and --mono.")
+    earlier = load_trained(Path(init)) if init else None
+    if init and earlier:
+        require(
+            settings.overriding(earlier.shape) == earlier.shape and not settings.vocabulary,
+            f"--init takes the sizes and vocabulary of {init}. Leave those options out.",
+        )
+        require(Path(init).resolve() != Path(name).resolve(), "--init and -o must be different folders.")
+    paths = map(path_list, (pairs, valid, synthetic, exclude))
+    data = TranslationData(*paths, langs=langs, settings=settings, encoding=encoding)
+
+    with open_hardware(compute) as hardware, ExitStack() as stack:
+        work = Path(f"{Path(name).resolve()}.job") / TRAINING
+        identity: dict[str, Any] = {}
+        finished = None
+        if hardware.leads:
+            distiller = stack.enter_context(Teacher(teacher, mono, langs, compute, encoding)) if teacher else None
+            identity = {
+                **data.identity,
+                "init": init and fingerprint([Path(init) / WEIGHTS]),
+                "teacher": distiller and distiller.fingerprint,
+                "settings": {"languages": list(langs), "precision": precision, **asdict(settings), **asdict(schedule)},
+            }
+            checkpoints = stack.enter_context(open_checkpoints(name))
+            finished = _claim(checkpoints, name, identity, overwrite)
+            if distiller and not finished:
+                before = time.monotonic()
+                distiller.translate(work / "distilled.jsonl")
+                started += time.monotonic() - before  # the teacher's time is not the student's
+        if hardware.agree(finished is not None):
+            return finished
+        if teacher:
+            data.add_distilled(work / "distilled.jsonl")
+        if hardware.leads and not (work / VOCABULARY).exists():
+            with replacing(work / VOCABULARY) as staged:
+                staged.write_bytes(
+                    (Path(init) / VOCABULARY).read_bytes()
+                    if init
+                    else learn_vocabulary(data.vocabulary_text(), settings.vocabulary, PRESETS[settings.preset].merges)
+                )
+        hardware.agree(None)
+        pieces = SentencePieceProcessor(model_file=str(work / VOCABULARY))
+        torch.manual_seed(schedule.seed)
+        network = earlier or Transformer(settings.shape, pieces.get_piece_size())
+        task, real, made = _task(data, network, pieces, settings, schedule.seed, hardware)
+        spent = time.monotonic() - started + _EXPORT_SECONDS
+        state, loss, averaged = Loop(task, schedule, hardware, work).run(spent, progress)
+        if not hardware.leads:
+            return None
+
+        with replacing(Path(name).resolve()) as staged:
+            sentences = [source for source, _ in data.valid]
+            description = export_transformer(network.cpu(), work / VOCABULARY, staged, langs, precision, sentences)
+            save_weights(network, staged)
+            shutil.copyfile(work / "metrics.jsonl", staged / "metrics.jsonl")
+            usable = made.count - made.dropped.total() if made else 0
+            report = TrainingReport(
+                name,
+                data.read,
+                len(real.examples),
+                dict(+data.dropped),
+                round(real.position / max(1, len(real.examples)), 2),
+                made.count if made else 0,
+                round(made.drawn / max(1, usable), 3) if made else 0.0,
+                dict(made.dropped) if made else {},
+                len(data.valid),
+                pieces.get_piece_size(),
+                sum(weight.numel() for weight in network.parameters()),
+                task.dropout,
+                state.update,
+                state.end < state.planned,
+                averaged,
+                round(state.seconds, 1),
+                round(loss, 5),
+                *_score(staged, data, hardware.threads),
+            )
+            history = {"identity": identity, "hardware": hardware.describe(), "report": asdict(report)}
+            replace(description, made=description.made | history).save(staged)
+            check_replaceable(Path(name), overwrite)
+        checkpoints.clear()
+        return report
