@@ -10,8 +10,8 @@ from typing import Annotated, NoReturn
 import typer
 
 from lowres_mt.cli import bt, evaluate, export, train, translate
+from lowres_mt.cli.switches import set_switches
 from lowres_mt.errors import InputError, LowresError
-from lowres_mt.runtime.compute import cpu_flags
 from lowres_mt.version import __version__
 
 # Plain help: rendering it with rich would double the time that it takes.
@@ -36,20 +36,6 @@ def _options(
     """Training data for low-resource machine translation."""
 
 
-def _set_switches() -> None:
-    """Libraries read these once, as they load. What the user has set stands."""
-    switches = {
-        "OPENBLAS_NUM_THREADS": "1",  # NumPy's idle threads spin
-        "TOKENIZERS_PARALLELISM": "false",
-        "TRANSFORMERS_VERBOSITY": "error",
-        "HF_HUB_DISABLE_PROGRESS_BARS": "1",
-    }
-    if {"avx512f", "avx512cd", "avx512vl", "avx512bw", "avx512dq"} <= cpu_flags():
-        switches["CT2_FORCE_CPU_ISA"] = "AVX512"  # which CTranslate2 never chooses by itself
-    for name, value in switches.items():
-        os.environ.setdefault(name, value)
-
-
 class _Stopped(BaseException):
     """Not KeyboardInterrupt, which Typer would swallow."""
 
@@ -70,7 +56,7 @@ class _Notes(logging.Handler):
 
 
 def main() -> None:
-    _set_switches()
+    set_switches()
     logger = logging.getLogger("lowres_mt")
     logger.addHandler(_Notes())
     logger.setLevel(logging.INFO)

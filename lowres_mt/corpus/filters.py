@@ -17,7 +17,7 @@ _ADDRESS = re.compile(r"(?:https?://|www\.)[!-~]*[A-Za-z0-9/]|(?<![\w.+-])[\w.+-
 _EMOJI = regex.compile(r"\p{Emoji_Presentation}|\p{Extended_Pictographic}(?=\ufe0f)")
 _NUMBER = re.compile(r"\d+(?:[.,]\d+)*")
 _DIGIT = re.compile(r"\d")
-_CLOCK = re.compile(r"[012]?\d\.[0-5]\d")
+_CLOCK_OR_DECADE = re.compile(r"[012]?\d\.[0-5]\d|[12]\d\d0")
 # How many Latin letters one character of a denser script is worth.
 _DENSE = (
     (regex.compile(r"\p{Han}"), 3.0),
@@ -70,14 +70,16 @@ def lost_content(original: str, translation: str) -> bool:
     """Whether an address, an emoji or a long number of the original is missing from the translation.
 
     Numbers are compared by significant digits, so 1,250,000 is 125万 and 2018 is ២០១៨. Those with
-    under three are rightly spelled out or converted too often to tell anything.
+    under three are rightly spelled out or converted too often to tell anything, as are times and decades.
     """
     kept = _ADDRESS.findall(original) if "@" in original or "://" in original or "www." in original else []
     if not original.isascii():
         kept += _EMOJI.findall(original)
     if any(item not in translation for item in kept):
         return True
-    numbers = [_digits(number).strip("0") for number in _NUMBER.findall(original) if not _CLOCK.fullmatch(number)]
+    numbers = [
+        _digits(number).strip("0") for number in _NUMBER.findall(original) if not _CLOCK_OR_DECADE.fullmatch(number)
+    ]
     numbers = [number for number in numbers if len(number) >= 3]
     if not numbers:
         return False

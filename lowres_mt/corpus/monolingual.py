@@ -1,11 +1,12 @@
 """Monolingual input: any mix of line files, documents and pipes, as one run of lines."""
 
 import os
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from itertools import chain, groupby, islice
 from pathlib import Path
 
-from lowres_mt.corpus import boilerplate, jsonl
+from lowres_mt.corpus import jsonl
+from lowres_mt.corpus.boilerplate import BLOCK, Boilerplate
 from lowres_mt.corpus.documents import Document, read_documents
 from lowres_mt.corpus.files import check_exists, display_name, ending, is_stream, read_lines
 from lowres_mt.corpus.records import Line, PathLike
@@ -17,6 +18,14 @@ Paths = PathLike | Sequence[PathLike]
 
 def path_list(paths: Paths) -> list[str]:
     return [os.fspath(path) for path in ([paths] if isinstance(paths, str | os.PathLike) else paths)]
+
+
+def _with_boilerplate(documents: Iterator[Document]) -> Iterator[tuple[Document, Boilerplate]]:
+    latest: list[Document] = []
+    while block := list(islice(documents, BLOCK)):
+        latest = (latest + block)[-BLOCK:]
+        repeated = Boilerplate("\n".join(text for _, text in document.paragraphs) for document in latest)
+        yield from ((document, repeated) for document in block)
 
 
 class Monolingual:
@@ -50,10 +59,8 @@ class Monolingual:
     def _holds_documents(self, path: str) -> bool:
         return self._documents or ending(path) in jsonl.ENDINGS or Path(path).is_dir()
 
-    def _sentences(self, documents: Iterable[Document]) -> Iterator[Line]:
-        sample = list(islice(documents, boilerplate.SAMPLE))
-        repeated = boilerplate.Boilerplate("\n".join(text for _, text in d.paragraphs) for d in sample)
-        for document in chain(sample, documents):
+    def _sentences(self, documents: Iterator[Document]) -> Iterator[Line]:
+        for document, repeated in _with_boilerplate(documents):
             lines = [(document.paragraphs[0][0], sentence) for sentence in self._split(document.title)]
             for index, (number, paragraph) in enumerate(document.paragraphs):
                 paragraph, trimmed = repeated.trim(paragraph, opening=index < 3)

@@ -83,14 +83,14 @@ class Parallel:
         manifest = read_manifest(self.files[0]) or {}
         self._tag: str | None = manifest.get("tag")
         self._stored_reversed: bool | None = None
-        if stored := manifest.get("columns"):
+        if stored := manifest.get("columns", ()):
             keys = _keys(langs, tuple(stored))
             require(
                 set(keys) == set(stored),
                 f"{path} holds {' and '.join(stored)}, not {' and '.join(langs)}, says {manifest_path(self.files[0])}.",
             )
             self._stored_reversed = keys != stored
-        self.synthetic_lang: str | None = _keys((stored[0],) * 2, langs)[0] if manifest.get("synthetic") else None
+        self.synthetic_lang = langs[bool(self._stored_reversed)] if manifest.get("synthetic") else None
         """The language that a model wrote, where a manifest says so."""
 
     def __iter__(self) -> Iterator[Pair]:

@@ -13,12 +13,14 @@ from lowres_mt.errors import InputError, require
 _XML_LANG = "{http://www.w3.org/XML/1998/namespace}lang"
 
 
-def _text(element: Any) -> str:
+def _text(element: Any, path: str) -> str:
     """A segment's words. Inline elements other than <hi> hold the original's formatting codes."""
     parts = [element.text or ""]
     for child in element:
+        if child.tag is etree.Entity:
+            raise InputError(f"{path}, line {element.sourceline:,}: {child.text} is not an entity that TMX allows.")
         if isinstance(child.tag, str) and etree.QName(child).localname == "hi":
-            parts.append(_text(child))
+            parts.append(_text(child, path))
         parts.append(child.tail or "")
     return "".join(parts)
 
@@ -29,9 +31,9 @@ def read_tmx(path: str, langs: tuple[str, str]) -> Iterator[Pair]:
     complete = False
     with open_bytes(path) as file:
         try:
-            for _, unit in etree.iterparse(file, tag="{*}tu", resolve_entities="internal", no_network=True):
+            for _, unit in etree.iterparse(file, tag="{*}tu", resolve_entities=False, no_network=True):
                 variants = {
-                    variant.get(_XML_LANG) or variant.get("lang") or "": _text(segment)
+                    variant.get(_XML_LANG) or variant.get("lang") or "": _text(segment, path)
                     for variant in unit.iterfind("{*}tuv")
                     for segment in variant.iterfind("{*}seg")
                 }

@@ -25,6 +25,7 @@ from lowres_mt.translate.model import Model, read_json
 from lowres_mt.translate.pieces import SENTENCEPIECE_FILES
 
 _MODEL_TYPES = ("marian", "m2m_100", "mbart", "t5")
+_UNUSED = "<no_token_"  # names the rows of the output layer that the tokenizer has no token for
 
 TargetText = tuple[str, Callable[[Model], set[str]]]
 """A language, and the pieces that its text uses."""
@@ -51,7 +52,10 @@ def _tokens_by_id(tokenizer: Any) -> dict[int, str]:
 
 def _original(network: Any, tokenizer: Any) -> Callable[[list[str], list[str]], Tensor]:
     def judge(source: list[str], output: list[str]) -> Tensor:
-        chosen = tokenizer.convert_tokens_to_ids(output)
+        chosen = [
+            int(token[len(_UNUSED) : -1]) if token.startswith(_UNUSED) else tokenizer.convert_tokens_to_ids(token)
+            for token in output
+        ]
         start = network.config.decoder_start_token_id
         logits = network(
             input_ids=torch.tensor([tokenizer.convert_tokens_to_ids(source)]),
@@ -125,11 +129,12 @@ def convert(
     except (OSError, ValueError, KeyError) as error:
         raise InputError(f"{name} could not be loaded: {error}") from None
     # By id: the converter's own list closes any gap in the ids, which shifts every later token.
-    vocabulary = [tokens.get(number, f"<unused_{number}>") for number in range(len(spec.decoder.projection.weight))]
+    vocabulary = [tokens.get(number, f"{_UNUSED}{number}>") for number in range(len(spec.decoder.projection.weight))]
     if text and FAMILIES[family].target_tag:
         tags = [FAMILIES[family].target_tag.format(writes=code) for code in trimmed or ()]
         vocabulary = shortlist.tags_first(spec, vocabulary, {spec.config.eos_token, *tags})
     spec._vocabularies = {"source": [vocabulary], "target": [vocabulary]}
+    spec.config.bos_token = spec.config.bos_token or spec.config.eos_token  # mBART-50 has none, and needs none
     spec.validate()
     spec.optimize(precision)
     folder.mkdir()
@@ -148,7 +153,7 @@ def convert(
     _check_tokenizer(model, tokenizer, sentences)
     parity = check_parity(model, sentences, _original(_load(snapshot), tokenizer), precision)
 
-    lists: dict[tuple[str, ...], Any]
+    lists: dict[tuple[str, ...], list[str]]
     if text:
         lists = {(): shortlist.from_pieces(text[1](model), vocabulary)}
     else:

@@ -5,7 +5,7 @@ those rows, and the rows of the batch's own source tokens, so that names can sti
 """
 
 import random
-from collections.abc import Collection, Iterable, Sequence
+from collections.abc import Collection, Iterable
 from pathlib import Path
 from typing import Any
 
@@ -97,7 +97,7 @@ def tags_first(spec: Any, vocabulary: list[str], first: Collection[str]) -> list
     return [vocabulary[number] for number in order]
 
 
-def write_map(folder: Path, vocabulary: list[str], lists: dict[tuple[str, ...], Sequence[str]]) -> None:
+def write_map(folder: Path, vocabulary: list[str], lists: dict[tuple[str, ...], list[str]]) -> None:
     """Write vmap.txt. Each list applies to a batch in which its key occurs; the empty key's, always."""
     usable = {token for token in vocabulary if token and not any(c in token for c in " \t\r\n")}
     rules = {" ".join(key): set(tokens) for key, tokens in lists.items()}

@@ -81,6 +81,8 @@ class Outputs:
                     if target.path not in self.files:
                         stream.flush()
 
+            for stream in streams:  # a zstd file that is never written to gets no frame, and cannot be read
+                getattr(stream, "raw", stream).write(b"")
             put(target.header for target in self._targets)
             for texts in parts:
                 put(texts)

@@ -53,5 +53,5 @@ def projected_cross_entropy(states: Tensor, weight: Tensor, labels: Tensor, smoo
     A negative label is padding.
     """
     with torch.autocast(states.device.type, enabled=False):
-        loss: Tensor = _ProjectedCrossEntropy.apply(states, weight, labels, smoothing)
+        loss: Tensor = _ProjectedCrossEntropy.apply(states, weight, labels, smoothing)  # type: ignore[no-untyped-call]
     return loss

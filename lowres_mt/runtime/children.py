@@ -56,12 +56,12 @@ class Child:
 
 def serve(function: Callable[..., Any]) -> None:
     """The child's side: answer calls until the parent goes away."""
-    replies = os.fdopen(os.dup(1), "wb")
+    requests, replies = os.fdopen(os.dup(0), "rb"), os.fdopen(os.dup(1), "wb")
     os.dup2(2, 1)  # libraries print
     with suppress(KeyboardInterrupt):
-        while sys.stdin.buffer.peek(1):  # type: ignore[attr-defined]
+        while requests.peek(1):
             try:
-                reply = function(*pickle.load(sys.stdin.buffer))
+                reply = function(*pickle.load(requests))
             except LowresError as error:
                 reply = error
             pickle.dump(reply, replies)

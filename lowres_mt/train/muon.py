@@ -16,7 +16,7 @@ _MOMENTUM = 0.95
 
 def orthogonalise(matrices: Tensor) -> Tensor:
     """Push every singular value towards 1 by Newton-Schulz steps. (count, rows, columns), rows <= columns"""
-    x = matrices / torch.linalg.vector_norm(matrices, dim=(1, 2), keepdim=True).clamp(min=1e-7)
+    x: Tensor = matrices / torch.linalg.vector_norm(matrices, dim=(1, 2), keepdim=True).clamp(min=1e-7)
     for _ in range(5):
         gram = x @ x.mT
         x = torch.baddbmm(x, torch.baddbmm(gram, gram, gram, beta=-4.775, alpha=2.0315), x, beta=3.4445)

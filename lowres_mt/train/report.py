@@ -40,7 +40,8 @@ class TrainingReport:
         if self.synthetic_pairs:
             dropped = f" Left out of those read: {listed(self.synthetic_dropped)}." if self.synthetic_dropped else ""
             lines.append(
-                f"{counted(self.synthetic_pairs, 'synthetic pair')}, each seen {self.synthetic_times_seen:.2f} times.{dropped}"
+                f"{counted(self.synthetic_pairs, 'synthetic pair')}, "
+                f"each seen {self.synthetic_times_seen:.2f} times.{dropped}"
             )
         lines.append(
             f"{counted(self.updates, 'update')} in {self.seconds / 60:.1f} minutes"

@@ -47,11 +47,11 @@ class Preset:
     merges: int | None = None  # None grows with the text
 
 
-_MUON = Optimiser("muon", 0.007, "linear", 500, 0.05, 0.3)
+_MUON = Optimiser("muon", 0.005, "linear", 500, 0.05, 0.3)
 _PAPER = Optimiser("adam", 0.0005, "inverse-sqrt", 4000, 0.25, 0.0001)
 
 PRESETS = {
-    "fast": Preset(Shape(4, 2, 256, 768, 4), _MUON, 3000),
+    "fast": Preset(Shape(4, 2, 256, 768, 4), _MUON, 2400),
     "paper-base": Preset(Shape(6, 6, 512, 2048, 8, pre_norm=False), _PAPER, 4096, 0.3, 10_000),
     "paper-small": Preset(Shape(6, 6, 512, 1024, 4, pre_norm=False), _PAPER, 4096, 0.3, 10_000),
     "tiny": Preset(Shape(2, 1, 64, 128, 4), replace(_MUON, learning_rate=0.01, weight_decay=0.01), 600, 0.0),

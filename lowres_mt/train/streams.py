@@ -51,11 +51,11 @@ class RealStream:
         return self.examples[int(self._order[index])]
 
 
-class Machine(NamedTuple):
+class SyntheticFile(NamedTuple):
     """A file of pairs that a model made."""
 
     pairs: Parallel
-    count: int
+    size: int
     tagged: bool
 
 
@@ -69,9 +69,11 @@ def untagged(pairs: Iterable[Pair]) -> Iterator[Pair]:
 class SyntheticStream:
     """Reads its files side by side, each in proportion to its size, one window at a time."""
 
-    def __init__(self, files: list[Machine], cleaner: Cleaner, vocabulary: SentencePieceProcessor, seed: int) -> None:
+    def __init__(
+        self, files: list[SyntheticFile], cleaner: Cleaner, vocabulary: SentencePieceProcessor, seed: int
+    ) -> None:
         self._files, self._cleaner, self._vocabulary, self._seed = files, cleaner, vocabulary, seed
-        self.count = sum(file.count for file in files)
+        self.count = sum(file.size for file in files)
         self._windows = -(-self.count // WINDOW)
         self._readers: list[Iterator[Pair]] = []
         self._loaded, self._examples = -1, list[Example]()
@@ -91,11 +93,11 @@ class SyntheticStream:
         if self._windows > 1 or self._loaded < 0:
             if within == 0 or self._loaded != self._window - 1:
                 self._readers = [
-                    untagged(islice(file.pairs, file.count * within // self._windows, None)) for file in self._files
+                    untagged(islice(file.pairs, file.size * within // self._windows, None)) for file in self._files
                 ]
             self._examples = []
             for file, reader in zip(self._files, self._readers, strict=True):
-                share = file.count * (within + 1) // self._windows - file.count * within // self._windows
+                share = file.size * (within + 1) // self._windows - file.size * within // self._windows
                 cleaned = self._cleaner.clean(islice(reader, share), dropped)
                 self._examples += encode(cleaned, self._vocabulary, dropped, file.tagged)
         if self._window < self._windows and self._index == 0:

@@ -10,6 +10,7 @@ from xxhash import xxh3_128
 
 from lowres_mt.corpus.exclusion import Exclusion
 from lowres_mt.corpus.files import is_stream
+from lowres_mt.corpus.monolingual import Paths
 from lowres_mt.corpus.normalise import for_model, is_blank
 from lowres_mt.corpus.parallel import Langs, Parallel
 from lowres_mt.errors import require
@@ -17,7 +18,7 @@ from lowres_mt.jobs.summary import listed
 from lowres_mt.runtime.storage import fingerprint
 from lowres_mt.train.cleaning import Cleaner, Texts, hold_out
 from lowres_mt.train.settings import TranslatorSettings
-from lowres_mt.train.streams import WINDOW, Machine, untagged
+from lowres_mt.train.streams import WINDOW, SyntheticFile, untagged
 
 log = logging.getLogger(__name__)
 
@@ -37,7 +38,7 @@ class TranslationData:
         real: Sequence[str],
         valid: Sequence[str],
         synthetic: Sequence[str],
-        exclude: Sequence[str],
+        exclude: Paths,
         langs: Langs,
         settings: TranslatorSettings,
         encoding: str,
@@ -67,7 +68,7 @@ class TranslationData:
         why = f"Dropped: {listed(self.dropped)}." if self.dropped else "It is empty."
         require(self.real or not real, f"{', '.join(real)}: no pairs are left to train on. {why}")
 
-        self.machine: list[Machine] = []
+        self.synthetic: list[SyntheticFile] = []
         for path in synthetic:
             require(not is_stream(path), "--synthetic needs a file, not a pipe: it is read more than once.")
             file = Parallel(path, langs, encoding)
@@ -77,11 +78,11 @@ class TranslationData:
                     path,
                     *[langs[1]] * 2,
                 )
-            self._add_machine(file, settings.tag)
+            self._add_synthetic(file, settings.tag)
         self.identity = {
             "training_pairs": _digest(self.real),
             "validation_pairs": _digest(self.valid),
-            "synthetic_pairs": fingerprint(Path(name) for file in self.machine for name in file.pairs.files),
+            "synthetic_pairs": fingerprint(Path(name) for file in self.synthetic for name in file.pairs.files),
             "exclude": excluded.fingerprint,
         }
 
@@ -89,19 +90,19 @@ class TranslationData:
         self.valid = pairs
         self.cleaner.validation.add(chain(*pairs))
 
-    def _add_machine(self, file: Parallel, tagged: bool) -> None:
+    def _add_synthetic(self, file: Parallel, tagged: bool) -> None:
         count = sum(1 for _ in file)
         require(count, f"{file.name} holds no pairs.")
-        self.machine.append(Machine(file, count, tagged))
+        self.synthetic.append(SyntheticFile(file, count, tagged))
 
-    def _sample(self, file: Machine) -> list[Texts]:
+    def _sample(self, file: SyntheticFile) -> list[Texts]:
         return list(self.cleaner.clean(untagged(islice(file.pairs, WINDOW)), Counter()))
 
     def add_distilled(self, path: Path) -> None:
         """A teacher's pairs are what the student is to imitate, so they carry no tag."""
-        self._add_machine(Parallel(path, self.langs), tagged=False)
+        self._add_synthetic(Parallel(path, self.langs), tagged=False)
         if not self.valid:
-            self._validate_on(hold_out(self._sample(self.machine[-1])))
+            self._validate_on(hold_out(self._sample(self.synthetic[-1])))
 
     def vocabulary_text(self) -> list[str]:
-        return list(chain(*self.real, *chain(*map(self._sample, self.machine))))
+        return list(chain(*self.real, *chain(*map(self._sample, self.synthetic))))

@@ -71,7 +71,7 @@ def _task(
     require(
         valid and (real.examples or not data.real), "Every pair is over 250 pieces long. Split them into sentences."
     )
-    synthetic = SyntheticStream(data.machine, data.cleaner, pieces, seed) if data.machine else None
+    synthetic = SyntheticStream(data.synthetic, data.cleaner, pieces, seed) if data.synthetic else None
     return TranslationTask(network, real, synthetic, valid, settings, hardware), real, synthetic
 
 
@@ -120,8 +120,7 @@ def train_translator(
             f"--init takes the sizes and vocabulary of {init}. Leave those options out.",
         )
         require(Path(init).resolve() != Path(name).resolve(), "--init and -o must be different folders.")
-    paths = map(path_list, (pairs, valid, synthetic, exclude))
-    data = TranslationData(*paths, langs=langs, settings=settings, encoding=encoding)
+    data = TranslationData(path_list(pairs), path_list(valid), path_list(synthetic), exclude, langs, settings, encoding)
 
     with open_hardware(compute) as hardware, ExitStack() as stack:
         work = Path(f"{Path(name).resolve()}.job") / TRAINING

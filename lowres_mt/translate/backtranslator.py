@@ -4,7 +4,6 @@ from collections.abc import Callable, Iterable, Iterator
 from random import Random
 from typing import overload
 
-from lowres_mt.corpus import languages
 from lowres_mt.corpus.monolingual import Monolingual, Paths
 from lowres_mt.corpus.noise import add_noise
 from lowres_mt.corpus.records import Line, Pair, PathLike, Reject
@@ -52,9 +51,8 @@ class BackTranslator(Front):
         require(self._tag is None or self._tag.split() == [self._tag], f"The tag {tag!r} must be one word.")
         self._noise, self._scores, self._encoding = noise, scores, encoding
         langs = from_lang, to_lang
-        languages.check_pair(*langs)
-        self._judge = Judge(filters, langs, compute, encoding)
         super().__init__(Engine(model, langs, decoding, compute, scores or filters.min_score is not None), chunk_size)
+        self._judge = Judge(filters, langs, compute, encoding)
 
     @overload
     def translate(self, text: str) -> Pair | None: ...  # type: ignore[overload-overlap]

@@ -41,12 +41,12 @@ class Engine:
         compute: Compute,
         scores: bool = False,
     ) -> None:
-        languages.check_pair(*langs)
         device, precision = choose_device(compute.device), compute.precision
         if precision == "auto" and device == "cpu":
             precision = "int8"
         self._found = find_model(model, "int8" if precision == "int8" else "float32", langs)
         self.model = Model(self._found.folder, self._found.name, *langs)
+        languages.check_pair(*langs)
         if precision == "auto":
             precision = self._gpu_precision()
         self.langs, self.decoding, self.compute, self._scores = langs, decoding, compute, scores

@@ -64,7 +64,8 @@ class Front:
         also_reads: Sequence[str] = (),
     ) -> Job:
         engine = self._engine
-        outputs = Outputs(targets, rejects and os.fspath(rejects))
+        rejects = os.fspath(rejects) if rejects else None
+        outputs = Outputs(targets, rejects)
         outputs.check_apart_from([*source.text.paths, *also_reads])
 
         def part(chunk: Chunk, advance: Advance) -> Part:
@@ -75,7 +76,7 @@ class Front:
             "languages": list(engine.langs),
             **asdict(engine.decoding),
             "precision": engine.compute.precision,
-            "rejects": rejects and os.fspath(rejects),
+            "rejects": rejects,
             # These are written into the results, or the rejects.
             "input_names": source.text.paths if rejects or source.text.several_files else None,
             **settings,

@@ -1,0 +1,54 @@
+import os
+import subprocess
+import sys
+
+import pytest
+import toy
+from hypothesis import settings
+
+os.environ["HF_HUB_OFFLINE"] = "1"  # read once, when huggingface_hub is imported
+
+settings.register_profile("quick", max_examples=60, derandomize=True, deadline=None, database=None)
+settings.load_profile("quick")
+
+
+@pytest.fixture(scope="session", autouse=True)
+def private_cache(tmp_path_factory):
+    """No test reads the user's cache."""
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setenv("LOWRES_MT_CACHE", str(tmp_path_factory.mktemp("cache")))
+        patch.setenv("HF_HOME", str(tmp_path_factory.mktemp("hub")))
+        yield
+
+
+@pytest.fixture(scope="session")
+def model(tmp_path_factory):
+    """The `tiny` preset, trained until it translates the toy language exactly."""
+    import lowres_mt
+
+    folder = tmp_path_factory.mktemp("toy")
+    lowres_mt.train_translator(
+        toy.write_pairs(folder, "train", 4000, seed=1),
+        folder / "model",
+        langs=("en", "de"),
+        settings=lowres_mt.TranslatorSettings(preset="tiny"),
+        schedule=lowres_mt.Schedule(max_updates=400),
+        compute=lowres_mt.Compute("cpu", threads=1),
+    )
+    return folder / "model"
+
+
+@pytest.fixture
+def cli(tmp_path):
+    """Run `lowres-mt` in `tmp_path`. With `wait=False`, start it."""
+
+    def run(*arguments, stdin=None, status=0, wait=True, **options):
+        command = [sys.executable, "-m", "lowres_mt", *map(os.fspath, arguments)]
+        if not wait:
+            return subprocess.Popen(command, cwd=tmp_path, stderr=subprocess.PIPE, text=True, **options)
+        done = subprocess.run(command, cwd=tmp_path, input=stdin, capture_output=True, encoding="utf-8", **options)
+        assert done.returncode == status, done.stderr
+        assert "Traceback" not in done.stderr
+        return done
+
+    return run
