@@ -44,6 +44,7 @@ def write(path, lines):
 class Timing(NamedTuple):
     seconds: float
     megabytes: float
+    cpu_seconds: float
 
 
 def timed(command, **options):
@@ -54,7 +55,7 @@ def timed(command, **options):
     process.returncode = os.waitstatus_to_exitcode(status)
     if process.returncode:
         sys.exit(f"failed: {' '.join(map(str, command))}")
-    return Timing(time.perf_counter() - started, usage.ru_maxrss / 1024)
+    return Timing(time.perf_counter() - started, usage.ru_maxrss / 1024, usage.ru_utime + usage.ru_stime)
 
 
 def alternate(commands, rounds, **options):

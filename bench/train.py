@@ -35,7 +35,9 @@ def train(options, name, *more, pairs="train", langs=("en", "de"), valid="val"):
         command += ["--valid", options.work / f"{valid}.{{lang}}"] if valid else []
         timing = timed([*command, *more, "-o", folder])
         report = json.loads((folder / "lowres-mt.json").read_text())["made"]["report"]
-        stored.write_text(json.dumps({**report, "minutes": timing.seconds / 60}))
+        stored.write_text(
+            json.dumps({**report, "minutes": timing.seconds / 60, "cpu_minutes": timing.cpu_seconds / 60})
+        )
     return folder, json.loads(stored.read_text())
 
 
@@ -61,11 +63,11 @@ def captions(options, count):
 
 
 def shapes(options):
-    """Equal training time on one core each, two at a time."""
+    """Three passes over the data each, on one core, two at a time."""
 
     def one(name):
         sizes = zip(("--encoder-layers", "--decoder-layers", "--feed-forward"), SHAPES[name], strict=True)
-        limits = "--max-minutes", options.shape_minutes, "--threads", 1
+        limits = "--max-updates", 600, "--threads", 1
         return train(options, "shape-" + name[:3], *(part for size in sizes for part in size), *limits)
 
     with ThreadPoolExecutor(2) as pool:
@@ -75,7 +77,7 @@ def shapes(options):
         started = time.perf_counter()
         translate(folder, lines)
         rate = len(lines) / (time.perf_counter() - started)
-        record(options, shape=name, parameters=report["parameters"], val_bleu=report["bleu"], lines_per_second=rate)
+        record(options, shape=name, **{key: report[key] for key in ("parameters", "cpu_minutes", "bleu")}, rate=rate)
 
 
 def fast_model(options):
@@ -188,7 +190,7 @@ def speed(options):
 
 
 def race(options):
-    """The shortest whole `train` command of a ladder that reaches 30 BLEU on val, against the peer's first such check."""
+    """The shortest whole `train` command that reaches 30 BLEU on val, against eole's first such checkpoint."""
     for minutes in 1.5, 2, 2.5, 3, 4, 6, 8:
         _, report = train(options, f"race-{minutes}", "--max-minutes", minutes)
         record(options, system="lowres-mt", minutes=report["minutes"], val_bleu=report["bleu"])
@@ -216,7 +218,7 @@ def scripts(options):
 
 if __name__ == "__main__":
     PARTS = {part.__name__: part for part in (shapes, quality, paper, speed, race, scripts)}
-    given = arguments(__doc__, PARTS, rounds=3, shape_minutes=4.0, paper_minutes=36.0, peer_python=sys.executable)
+    given = arguments(__doc__, PARTS, rounds=3, paper_minutes=36.0, peer_python=sys.executable)
     multi30k(given)
     for part in given.parts:
         PARTS[part](given)

@@ -40,13 +40,13 @@ def _paragraphs(lines: Iterable[tuple[int, str]]) -> list[tuple[int, str]]:
 
 def _from_jsonl(path: PathLike, encoding: str) -> Iterator[Document]:
     for number, record in jsonl.read_objects(path, encoding):
-        text, title, name = record.get("text"), record.get("title") or "", record.get("id")
-        if not isinstance(text, str) or not isinstance(title, str):
+        text, title, name = record.get("text", 0), record.get("title") or "", record.get("id")
+        if not isinstance(text, str | None) or not isinstance(title, str):
             raise InputError(
                 f'{display_name(path)}, line {number:,}: a document needs a "text" field that is a string, '
                 f'and "title", if present, must be one too. Its fields: {", ".join(record) or "none"}.'
             )
-        paragraphs = _paragraphs((number, line) for line in ["", *text.split("\n")])
+        paragraphs = _paragraphs((number, line) for line in (text or "").split("\n"))
         yield Document(str(number if name is None else name), display_name(path), title, paragraphs or [(number, "")])
 
 

@@ -72,6 +72,8 @@ def read_lines(path: PathLike, encoding: str = "utf-8", limit: int = LINE_LIMIT)
                     rest = file.readline(1 << 20)
                 if number == 0 and "\0" in line[:4]:
                     raise InputError(f"{display_name(path)} is not {encoding} text. {advice}")
+                if number == 0 and line[-1] != "\n" and line.count("\r") > 1:
+                    raise InputError(f"{display_name(path)} ends its lines with CR alone. Save it with LF or CRLF.")
                 if line == "\ufeff":
                     return
                 number += 1

@@ -117,7 +117,7 @@ class Parallel:
             return read_tmx(path, self._langs), True
         if ending(path) in jsonl.ENDINGS:
             return _jsonl(path, self._langs, self._encoding), True
-        table = Table(path, self._langs, self._encoding, quoted=ending(path) == ".csv")
+        table = Table(path, self._langs, self._encoding, ending(path) == ".csv", self._stored_reversed is not None)
         if self._stored_reversed and not table.labelled:
             return (Pair(pair.target, pair.source, line=pair.line, file=path) for pair in table), False
         return iter(table), table.labelled

@@ -13,6 +13,7 @@ from lowres_mt.errors import InputError
 Row = tuple[int, list[str]]
 
 _HEAD = 30  # lines in which to look for a header
+_QUOTED = re.compile(r'"(?:[^"]|"")*+"')
 _SIDES = ({"source", "src"}, {"target", "tgt", "trg", "translation"})
 
 
@@ -24,7 +25,7 @@ def _names_language(cell: str, lang: str) -> bool:
     return bool(code and languages.match(lang, [code], any_script=True))
 
 
-def _header(rows: Sequence[Row], langs: tuple[str, str], titled: bool) -> tuple[int, list[int], bool] | None:
+def _header(rows: Sequence[Row], langs: tuple[str, str]) -> tuple[int, list[int], bool] | None:
     """The header's line, the two columns, and whether it names them by language."""
     for number, cells in rows:
         by_language = [[i for i, cell in enumerate(cells) if _names_language(cell, lang)] for lang in langs]
@@ -32,7 +33,7 @@ def _header(rows: Sequence[Row], langs: tuple[str, str], titled: bool) -> tuple[
         for first, second in by_language, by_side:
             if len(first) == len(second) == 1 and first != second:
                 return number, first + second, first is by_language[0]
-        if not titled and any(cells):
+        if sum(len(cell.split()) > 2 for cell in cells) >= 2:  # sentences: what follows is no header
             break
     return None
 
@@ -47,16 +48,23 @@ def _fits_two_columns(cells: list[str]) -> bool:
 
 
 class Table:
-    """Iterates over the pairs once. `labelled` says whether a header settles which column is which."""
+    """Iterates over the pairs once. `labelled` says whether a header settles which column is which.
 
-    def __init__(self, path: str, langs: tuple[str, str], encoding: str, quoted: bool) -> None:
+    TSV has no quoting, but spreadsheets add some. Unless the file is `verbatim`, plain cases of it are undone.
+    """
+
+    def __init__(self, path: str, langs: tuple[str, str], encoding: str, quoted: bool, verbatim: bool) -> None:
         self._path, self._quoted = path, quoted
         lines = (line for _, line in read_records(path, encoding))
         head = list(islice(lines, _HEAD))
         if head and re.fullmatch("sep=.", head[0]):  # Excel's hint
             head[0] = ""
+        cells = [cell for line in head if line for cell in line.split("\t")[:2]]
+        self._verbatim, self._all_quoted = verbatim, len(cells) > 2 and all(map(_QUOTED.fullmatch, cells))
         samples = {mark: list(self._rows(head, mark, strict=False)) for mark in (",;\t|" if quoted else "\t")}
-        headers = {mark: found for mark, rows in samples.items() if (found := _header(rows, langs, quoted))}
+        headers = {mark: found for mark, rows in samples.items() if (found := _header(rows, langs))}
+        if verbatim:
+            headers = {}
         if headers:
             mark = next(iter(headers))
             self._after, self._columns, self.labelled = headers[mark]
@@ -83,9 +91,15 @@ class Table:
             )
         return fitting[0]
 
+    def _unquote(self, cell: str) -> str:
+        plain_case = (self._all_quoted or '""' in cell) and _QUOTED.fullmatch(cell)
+        return cell[1:-1].replace('""', '"') if plain_case else cell
+
     def _rows(self, lines: Iterable[str], mark: str, strict: bool) -> Iterator[Row]:
         if not self._quoted:
-            yield from enumerate((line.split(mark) for line in lines), 1)
+            for number, line in enumerate(lines, 1):
+                cells = line.split(mark)
+                yield number, cells if self._verbatim or '"' not in line else list(map(self._unquote, cells))
             return
         reader = csv.reader((line + "\n" for line in lines), delimiter=mark, skipinitialspace=True, strict=strict)
         start = 1

@@ -43,8 +43,8 @@ def read_tmx(path: str, langs: tuple[str, str]) -> Iterator[Pair]:
                 source, target = variants.get(first or "?", ""), variants.get(second or "?", "")
                 yield Pair(source, target if first != second else "", line=unit.sourceline, file=path)
                 unit.clear()
-                while unit.getprevious() is not None:
-                    del unit.getparent()[0]
+                while unit.getprevious() is not None and (body := unit.getparent()) is not None:
+                    del body[0]
         except etree.XMLSyntaxError as error:
             raise InputError(f"{path} is not well-formed TMX: {error}.") from None
     require(

@@ -5,6 +5,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from dataclasses import asdict
 from pathlib import Path
+from threading import Lock
 from typing import Any, NamedTuple
 
 from lowres_mt.corpus.manifest import read_versioned
@@ -34,6 +35,7 @@ def differences(old: dict[str, Any], new: dict[str, Any]) -> list[str]:
 class Checkpoints:
     def __init__(self, folder: Path) -> None:
         self.folder = folder
+        self._saving, self._released = Lock(), False
 
     def state(self) -> dict[str, Any] | None:
         path = self.folder / "job.json"
@@ -67,7 +69,14 @@ class Checkpoints:
         return None
 
     def save(self, number: int, part: Part) -> None:
-        write_json(self._chunk(number), {"texts": part.texts, "tally": asdict(part.tally)}, indent=None)
+        with self._saving:
+            if not self._released:
+                write_json(self._chunk(number), {"texts": part.texts, "tally": asdict(part.tally)}, indent=None)
+
+    def release(self) -> None:
+        """A chunk of an interrupted run may finish late, when the folder is another job's."""
+        with self._saving:
+            self._released = True
 
     def load(self, number: int) -> Part:
         try:
@@ -90,11 +99,13 @@ def open_checkpoints(output: str) -> Iterator[Checkpoints]:
     folder = Path(f"{Path(output).resolve()}.job")
     folder.mkdir(parents=True, exist_ok=True)
     with exclusive(folder / "lock", output):
+        checkpoints = Checkpoints(folder)
         try:
-            yield Checkpoints(folder)
+            yield checkpoints
         finally:
+            checkpoints.release()
             if not (folder / "job.json").exists():
-                Checkpoints(folder).clear()
+                checkpoints.clear()
                 with suppress(OSError):
                     (folder / "lock").unlink()
                     folder.rmdir()

@@ -2,16 +2,18 @@
 
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator
-from concurrent.futures import Future, ThreadPoolExecutor
-from itertools import chain, islice
+from concurrent.futures import CancelledError, Future, ThreadPoolExecutor
+from itertools import islice
 from typing import NamedTuple, TypeVar
 
 from xxhash import xxh32_intdigest
 
 from lowres_mt.corpus.records import Line
 
-Item = TypeVar("Item")
 Result = TypeVar("Result")
+
+Advance = Callable[[float], None]
+"""Told the share of a chunk that has just been done."""
 
 
 class Chunk(NamedTuple):
@@ -37,23 +39,44 @@ def cut(lines: Iterable[Line], size: int) -> Iterator[Chunk]:
         yield Chunk(number, members)
 
 
-def in_order(step: Callable[[Item], Result], items: Iterable[Item], at_once: int) -> Iterator[Result]:
-    """`map`, with `at_once` items under way, so that one is read and written while another is decoded."""
-    remaining = iter(items)
-    head = list(islice(remaining, 2))
-    if len(head) < 2:
-        yield from map(step, head)
+def _unheeded(share: float) -> None:
+    pass
+
+
+def in_order(
+    step: Callable[[Chunk, Advance], Result],
+    chunks: Iterable[Chunk],
+    at_once: int,
+    on_lines: Callable[[float], None] = _unheeded,
+) -> Iterator[Result]:
+    """Each chunk's result, with `at_once` under way, so that one is read and written while another is decoded.
+
+    Once this iterator is closed or fails, the steps that are still running end at their next `advance`.
+    """
+    abandoned = False
+
+    def run(chunk: Chunk) -> Result:
+        def advance(share: float) -> None:
+            if abandoned:
+                raise CancelledError
+            on_lines(share * len(chunk.lines))
+
+        return step(chunk, advance)
+
+    remaining = iter(chunks)
+    head = deque(islice(remaining, 2))
+    if len(head) < 2:  # no thread for a small call
+        yield from map(run, head)
         return
-    remaining = chain(iter(head), remaining)
-    del head
     pool = ThreadPoolExecutor(at_once, "lowres-mt-chunk")
     running: deque[Future[Result]] = deque()
     try:
-        for item in remaining:
-            running.append(pool.submit(step, item))
+        while chunk := head.popleft() if head else next(remaining, None):
+            running.append(pool.submit(run, chunk))
             if len(running) == at_once:
                 yield running.popleft().result()
         while running:
             yield running.popleft().result()
     finally:
+        abandoned = True
         pool.shutdown(wait=False, cancel_futures=True)

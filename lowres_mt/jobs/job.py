@@ -9,13 +9,10 @@ from typing import Any, Protocol
 
 from lowres_mt.errors import InputError
 from lowres_mt.jobs.checkpoints import Checkpoints, Part, differences, open_checkpoints
-from lowres_mt.jobs.chunks import Chunk, in_order
+from lowres_mt.jobs.chunks import Advance, Chunk, in_order
 from lowres_mt.jobs.outputs import Outputs
 from lowres_mt.jobs.source import Source, Survey
 from lowres_mt.jobs.summary import Summary, Tally
-
-Advance = Callable[[float], None]
-"""Told the share of a chunk that has just been done."""
 
 
 class Progress(Protocol):
@@ -50,9 +47,6 @@ class _Run:
             with self._lock:
                 self._done += lines
                 self._progress(round(self._done), self._total, self.summary.resumed)
-
-    def _work(self, chunk: Chunk) -> Part:
-        return self._job.step(chunk, lambda share: self._advance(share * len(chunk.lines)))
 
     def _write(self, parts: Iterable[Part], folder: Path | None) -> None:
         def tallied() -> Iterator[list[str]]:
@@ -92,7 +86,7 @@ class _Run:
         job = self._job
         chunks = job.source.chunks(job.chunk_size, self.survey(job.chunk_size))
         self._advance(0)
-        self._write(in_order(self._work, chunks, job.at_once), folder)
+        self._write(in_order(job.step, chunks, job.at_once, self._advance), folder)
         if folder:
             self._publish(folder, [job.machine])
 
@@ -124,8 +118,11 @@ class _Run:
                 else:
                     yield chunk
 
+        def work(chunk: Chunk, advance: Advance) -> None:
+            checkpoints.save(chunk.number, job.step(chunk, advance))
+
         self._advance(0)
-        for _ in in_order(lambda chunk: checkpoints.save(chunk.number, self._work(chunk)), missing(), job.at_once):
+        for _ in in_order(work, missing(), job.at_once, self._advance):
             pass
         self._write(map(checkpoints.load, range(len(survey.digests))), checkpoints.folder)
         checkpoints.save_state({**state, "publishing": True})

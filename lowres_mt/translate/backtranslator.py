@@ -10,8 +10,8 @@ from lowres_mt.corpus.records import Line, Pair, PathLike, Reject
 from lowres_mt.corpus.selection import mark_duplicates
 from lowres_mt.corpus.writers import PairWriter
 from lowres_mt.errors import require
-from lowres_mt.jobs.chunks import Chunk
-from lowres_mt.jobs.job import Advance, Progress, run_job
+from lowres_mt.jobs.chunks import Advance, Chunk
+from lowres_mt.jobs.job import Progress, run_job
 from lowres_mt.jobs.source import Source
 from lowres_mt.jobs.summary import Summary, Tally
 from lowres_mt.runtime.compute import Compute
@@ -69,12 +69,13 @@ class BackTranslator(Front):
         records: Iterable[Line] = numbered(lines)
         if self._judge.filters.deduplicate:
             records = mark_duplicates(records)
-        for pairs, rejects, _ in self._stream(lambda chunk: [self._pairs(chunk)], records):
-            for reject in rejects if on_reject else ():
-                on_reject(reject)  # type: ignore[misc]
+        for pairs, rejects, _ in self._stream(lambda chunk, advance: [self._pairs(chunk, advance)], records):
+            if on_reject:
+                for reject in rejects:
+                    on_reject(reject)
             yield from pairs
 
-    def _pairs(self, chunk: Chunk, advance: Advance | None = None) -> tuple[list[Pair], list[Reject], Tally]:
+    def _pairs(self, chunk: Chunk, advance: Advance) -> tuple[list[Pair], list[Reject], Tally]:
         seed = self._seed(chunk)
         line_reasons = [self._judge.line(line) for line in chunk.lines]
         texts = [line.text for line, reason in zip(chunk.lines, line_reasons, strict=True) if not reason]

@@ -10,8 +10,8 @@ from lowres_mt.corpus.records import Line, PathLike, Reject
 from lowres_mt.corpus.writers import Target, render_rejects
 from lowres_mt.errors import require
 from lowres_mt.jobs.checkpoints import Part
-from lowres_mt.jobs.chunks import Chunk, cut, in_order
-from lowres_mt.jobs.job import Advance, Job
+from lowres_mt.jobs.chunks import Advance, Chunk, cut, in_order
+from lowres_mt.jobs.job import Job
 from lowres_mt.jobs.outputs import Outputs
 from lowres_mt.jobs.source import Source
 from lowres_mt.jobs.summary import Tally
@@ -46,7 +46,7 @@ class Front:
         seed = self._engine.decoding.seed
         return chunk.seed(secrets.randbits(32) if seed is None else seed)
 
-    def _stream(self, step: Callable[[Chunk], Iterable[Result]], lines: Iterable[Line]) -> Iterator[Result]:
+    def _stream(self, step: Callable[[Chunk, Advance], Iterable[Result]], lines: Iterable[Line]) -> Iterator[Result]:
         for results in in_order(step, cut(lines, self._chunk_size), self._engine.chunks_at_once):
             yield from results
 

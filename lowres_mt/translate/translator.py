@@ -11,8 +11,8 @@ from lowres_mt.corpus.limits import LINE_LIMIT
 from lowres_mt.corpus.monolingual import Monolingual, Paths
 from lowres_mt.corpus.records import PathLike, Reject
 from lowres_mt.corpus.writers import Target
-from lowres_mt.jobs.chunks import Chunk
-from lowres_mt.jobs.job import Advance, Progress, run_job
+from lowres_mt.jobs.chunks import Advance, Chunk
+from lowres_mt.jobs.job import Progress, run_job
 from lowres_mt.jobs.source import Source
 from lowres_mt.jobs.summary import Summary, Tally
 from lowres_mt.runtime.compute import Compute
@@ -61,7 +61,7 @@ class Translator(Front):
         """All `decoding.outputs` translations of each line, with their scores and problems."""
         return self._stream(self._translate, numbered(lines))
 
-    def _translate(self, chunk: Chunk, advance: Advance | None = None) -> list[list[Translation]]:
+    def _translate(self, chunk: Chunk, advance: Advance) -> list[list[Translation]]:
         texts = [line.text if len(line.text) <= LINE_LIMIT else "" for line in chunk.lines]
         results = self._engine.translate(texts, self._seed(chunk), advance)
         return [

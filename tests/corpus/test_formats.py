@@ -66,6 +66,8 @@ ROWS = '"He said ""no"", and left."{0}"Er sagte nein; dann ging er."\r\nThe hous
             'id,de,en\n1,Er sagte nein; dann ging er.,"He said ""no"", and left."\n2,{1},{0}\n'.format(*PAIRS[1]),
         ),
         ("a.tsv", "".join(f"{en}\t{de}\t0.93\n\n" for en, de in PAIRS)),
+        ("a.tsv", ROWS.format("\t").replace('"Er sagte nein; dann ging er."', PAIRS[0][1])),
+        ("a.tsv", "Export of May\n\nen\tde\n" + "".join(f"{en}\t{de}\n" for en, de in PAIRS)),
         ("a.tsv", "de\ten\n" + "".join(f"{de}\t{en}\n" for en, de in PAIRS)),
         ("a.jsonl", "\n".join(json.dumps({"deu": de, "eng": en, "id": 1}) for en, de in PAIRS)),
     ],
@@ -79,6 +81,7 @@ def test_files_as_people_save_them(tmp_path, name, content):
     ("name", "content", "message"),
     [
         ("a.tsv", "One.\tEins.\nTwo\tthree\tvier\n", "line 2: 3 columns"),
+        ("a.tsv", "One.\tEins.\rTwo.\tZwei.\r", "CR alone"),
         ("a.tsv", "One.  Eins.\n", "no tabs"),
         ("a.tsv", "".join(f"{de}\t{en}\n" for en, de in PAIRS), "de where en should be"),
         ("a.csv", "One,Eins,Uno\n", "header row"),
