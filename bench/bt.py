@@ -14,17 +14,17 @@ import lowres_mt
 from lowres_mt.corpus.filters import line_fault, lost_content, pair_fault
 
 MODEL = "google-t5/t5-small"
-TEXTS = {"news": "ntrex/test", "captions": "multi30k/test2016"}
+TEXTS = {"news": "ntrex/test", "captions": "multi30k/train"}
 SWEEP = {
-    1: ("32 examples", "64 examples", "96 examples", "128 examples", "2048 tokens", "3072 tokens", "4096 tokens"),
-    5: ("16 examples", "32 examples", "512 tokens", "768 tokens", "1024 tokens"),
+    1: ("32 examples", "64 examples", "128 examples", "2048 tokens", "3072 tokens", "4096 tokens"),
+    5: ("16 examples", "32 examples", "512 tokens", "768 tokens"),
 }
 QUIET = {"stderr": subprocess.DEVNULL, "stdout": subprocess.DEVNULL}
 
 
 def references(options, name):
     """Distinct English lines, each with its German."""
-    return dict(zip(*(corpus(options, f"{TEXTS[name]}.{lang}") for lang in ("en", "de")), strict=True))
+    return dict(zip(*(corpus(options, f"{TEXTS[name]}.{lang}")[:3000] for lang in ("en", "de")), strict=True))
 
 
 def ours(options, text, beam=1):

@@ -122,7 +122,7 @@ def paper_model(options):
 
 
 def fast_10k_model(options):
-    return train(options, "fast-10k", "--max-minutes", options.paper_minutes / 4, "--threads", 1, pairs="10k")
+    return train(options, "fast-10k", "--max-minutes", options.paper_minutes / 3, "--threads", 1, pairs="10k")
 
 
 def paper(options):
@@ -218,7 +218,7 @@ def scripts(options):
 
 if __name__ == "__main__":
     PARTS = {part.__name__: part for part in (shapes, quality, paper, speed, race, scripts)}
-    given = arguments(__doc__, PARTS, rounds=3, paper_minutes=36.0, peer_python=sys.executable)
+    given = arguments(__doc__, PARTS, rounds=3, paper_minutes=30.0, peer_python=sys.executable)
     multi30k(given)
     for part in given.parts:
         PARTS[part](given)

@@ -7,7 +7,6 @@ from typer import Argument, Option, Typer
 import lowres_mt
 from lowres_mt.cli import options as o
 from lowres_mt.cli.display import meter, report
-from lowres_mt.cli.switches import keep_freed_memory
 from lowres_mt.runtime.compute import Compute
 from lowres_mt.train.settings import PRESETS, Schedule, TranslatorSettings
 
@@ -91,7 +90,6 @@ def translator(
         filter=standard_filters,
     )
     schedule = Schedule(max_updates, max_minutes, validate_every, patience, average, seed)
-    keep_freed_memory()
     with meter(quiet, "updates") as progress:
         result = lowres_mt.train_translator(
             pairs or (),

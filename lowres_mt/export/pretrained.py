@@ -18,10 +18,10 @@ from lowres_mt.export import shortlist
 from lowres_mt.export.parity import check_parity, probe_sentences, shortfall, versions
 from lowres_mt.runtime import hub
 from lowres_mt.runtime.children import serve
-from lowres_mt.runtime.folder import ANY, Description
+from lowres_mt.runtime.folder import Description
 from lowres_mt.runtime.storage import fingerprint
 from lowres_mt.translate.families import FAMILIES, direction, recognise
-from lowres_mt.translate.model import Model, read_json
+from lowres_mt.translate.model import ANY, Model, read_json
 from lowres_mt.translate.pieces import SENTENCEPIECE_FILES
 
 _MODEL_TYPES = ("marian", "m2m_100", "mbart", "t5")
@@ -80,14 +80,16 @@ def _check_tokenizer(model: Model, tokenizer: Any, sentences: list[str]) -> None
         )
 
 
-def _default_shortlists(model: Model, snapshot: Path, vocabulary: list[str]) -> dict[tuple[str, ...], list[str]]:
+def _default_shortlists(model: Model, snapshot: Path, vocabulary: list[str]) -> dict[str, list[str]]:
     description, sizes = model.description, model.sizes
     if description.family == "marian":  # only these pieces ever stood on the target side
         target = SentencePieceProcessor(model_file=str(snapshot / "target.spm"))
-        return {(): shortlist.from_pieces(map(target.id_to_piece, range(target.get_piece_size())), vocabulary)}
+        return {ANY: shortlist.from_pieces(map(target.id_to_piece, range(target.get_piece_size())), vocabulary)}
     if description.family == "t5" and sizes.vocabulary > 16_000 and sizes.vocabulary * sizes.width > sizes.work / 5:
-        directions = [Model(model.folder, model.name, "en", lang) for lang in description.writes]
-        return {tuple(one.before[-2:]): shortlist.by_probing(one, vocabulary) for one in directions}
+        return {
+            lang: shortlist.by_probing(Model(model.folder, model.name, "en", lang), vocabulary)
+            for lang in description.writes
+        }
     return {}
 
 
@@ -121,7 +123,7 @@ def convert(
     require(family != "plain", f"{name} has no language tags or prompts that lowres-mt knows.")
     if langs:
         direction(name, reads, writes, *langs)
-    trimmed = [languages.choose(text[0], writes, f"{name} cannot write") if writes else text[0]] if text else None
+    trimmed = languages.choose(text[0], writes, f"{name} cannot write") if text and writes else ANY
 
     snapshot = snapshot if local else hub.download(name, weights=True)
     try:
@@ -131,8 +133,8 @@ def convert(
     # By id: the converter's own list closes any gap in the ids, which shifts every later token.
     vocabulary = [tokens.get(number, f"{_UNUSED}{number}>") for number in range(len(spec.decoder.projection.weight))]
     if text and FAMILIES[family].target_tag:
-        tags = [FAMILIES[family].target_tag.format(writes=code) for code in trimmed or ()]
-        vocabulary = shortlist.tags_first(spec, vocabulary, {spec.config.eos_token, *tags})
+        tag = FAMILIES[family].target_tag.format(writes=trimmed)
+        vocabulary = shortlist.tags_first(spec, vocabulary, {spec.config.eos_token, tag})
     spec._vocabularies = {"source": [vocabulary], "target": [vocabulary]}
     spec.config.bos_token = spec.config.bos_token or spec.config.eos_token  # mBART-50 has none, and needs none
     spec.validate()
@@ -153,13 +155,12 @@ def convert(
     _check_tokenizer(model, tokenizer, sentences)
     parity = check_parity(model, sentences, _original(_load(snapshot), tokenizer), precision)
 
-    lists: dict[tuple[str, ...], list[str]]
     if text:
-        lists = {(): shortlist.from_pieces(text[1](model), vocabulary)}
+        lists = {trimmed: shortlist.from_pieces(text[1](model), vocabulary)}
     else:
         lists = _default_shortlists(model, snapshot, vocabulary)
-    if lists:
-        shortlist.write_map(folder, vocabulary, lists)
+    for lang, listed in lists.items():
+        shortlist.write_shortlist(folder, lang, vocabulary, listed)
     made = {
         "from": name,
         "origin": fingerprint(sorted(filter(Path.is_file, snapshot.iterdir()))) if local else snapshot.name,
@@ -167,7 +168,7 @@ def convert(
         "parity": parity,
         "versions": versions() | {"transformers": transformers.__version__},
     }
-    replace(description, shortlists=trimmed or ([ANY] if lists else []), made=made).save(folder)
+    replace(description, made=made).save(folder)
 
 
 if __name__ == "__main__":

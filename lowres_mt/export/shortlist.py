@@ -15,7 +15,7 @@ from numpy.typing import NDArray
 
 from lowres_mt.export.parity import probe_sentences
 from lowres_mt.runtime.compute import usable_cores
-from lowres_mt.translate.model import Model
+from lowres_mt.translate.model import Model, shortlist_file
 from lowres_mt.translate.pieces import SPACE
 
 SHARE = 0.39
@@ -97,14 +97,10 @@ def tags_first(spec: Any, vocabulary: list[str], first: Collection[str]) -> list
     return [vocabulary[number] for number in order]
 
 
-def write_map(folder: Path, vocabulary: list[str], lists: dict[tuple[str, ...], list[str]]) -> None:
-    """Write vmap.txt. Each list applies to a batch in which its key occurs; the empty key's, always."""
+def write_shortlist(folder: Path, lang: str, vocabulary: list[str], tokens: list[str]) -> None:
+    """In CTranslate2's vmap format: the tokens that are always candidates, then those that each source token adds."""
     usable = {token for token in vocabulary if token and not any(c in token for c in " \t\r\n")}
-    rules = {" ".join(key): set(tokens) for key, tokens in lists.items()}
-    always = set.intersection(*rules.values())
-    for token in usable:
-        rules[token] = rules.get(token, set()) | ({token} | _variants(token)) - always
-    lines = (
-        f"{key}\t{' '.join(sorted(tokens & usable))}\n" for key, tokens in sorted(rules.items()) if tokens & usable
-    )
-    (folder / "vmap.txt").write_bytes("".join(lines).encode())
+    optional = usable - set(tokens)
+    rules = {"": usable - optional} | {token: ({token} | _variants(token)) & optional for token in usable}
+    lines = (f"{key}\t{' '.join(sorted(added))}\n" for key, added in sorted(rules.items()) if added)
+    shortlist_file(folder, lang).write_bytes("".join(lines).encode())

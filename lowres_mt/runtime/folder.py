@@ -10,7 +10,6 @@ from lowres_mt.runtime.storage import write_json
 
 NAME = "lowres-mt.json"
 FORMAT = 1
-ANY = "*"
 
 
 @dataclass(frozen=True)
@@ -20,7 +19,6 @@ class Description:
     reads: list[str]  # language codes as the model spells them; empty where they are unknown
     writes: list[str]
     licence: str | None = None
-    shortlists: list[str] = field(default_factory=list)  # the languages that vmap.txt serves, or ANY
     files: list[str] = field(default_factory=list)
     made: dict[str, Any] = field(default_factory=dict)
 

@@ -4,7 +4,7 @@ from pathlib import Path
 
 from lowres_mt.errors import InputError, LowresError
 
-_SMALL = ["*.json", "*.model", "*.spm", "*vocabulary.txt", "vmap.txt", "README.md"]
+_SMALL = ["*.json", "*.model", "*.spm", "*vocabulary.txt", "shortlist.*.txt", "README.md"]
 # The first kind of weights that a repository has is the one to take.
 _WEIGHTS = (["model*.safetensors"], ["pytorch_model*.bin"], ["model.bin"])
 

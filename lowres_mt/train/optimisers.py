@@ -24,17 +24,17 @@ class Optimisers:
 
     def __init__(self, network: nn.Module, settings: Optimiser, dtype: torch.dtype) -> None:
         self._named = dict(network.named_parameters())
-        self._clip = settings.clip
+        self._clip, decay = settings.clip, settings.weight_decay or 0.0
         linear = [m.weight for m in network.modules() if isinstance(m, nn.Linear) and settings.name == "muon"]
         taken = set(map(id, linear))
         rest = [weight for weight in self._named.values() if id(weight) not in taken]
         groups = [
-            {"params": [weight for weight in rest if weight.ndim > 1], "weight_decay": settings.weight_decay},
+            {"params": [weight for weight in rest if weight.ndim > 1], "weight_decay": decay},
             {"params": [weight for weight in rest if weight.ndim <= 1], "weight_decay": 0.0},
         ]
         self._all: list[torch.optim.Optimizer] = [torch.optim.AdamW(groups, betas=(0.9, 0.98), fused=True)]
         if linear:
-            self._all.append(Muon(linear, settings.weight_decay, dtype))
+            self._all.append(Muon(linear, decay, dtype))
 
     def step(self, rate: float) -> None:
         nn.utils.clip_grad_norm_(self._named.values(), self._clip, foreach=True)

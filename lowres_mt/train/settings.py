@@ -34,7 +34,7 @@ class Optimiser:
     decay: str  # linear or inverse-sqrt
     warmup: int  # updates, but at most `warmup_share` of the run
     warmup_share: float
-    weight_decay: float
+    weight_decay: float | None  # None suits it to the amount of data
     clip: float = 1.0
 
 
@@ -47,7 +47,7 @@ class Preset:
     merges: int | None = None  # None grows with the text
 
 
-_MUON = Optimiser("muon", 0.005, "linear", 500, 0.05, 0.3)
+_MUON = Optimiser("muon", 0.005, "linear", 500, 0.05, None)
 _PAPER = Optimiser("adam", 0.0005, "inverse-sqrt", 4000, 0.25, 0.0001)
 
 PRESETS = {

@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Callable, Sequence
+from dataclasses import replace
 from typing import Any
 
 from torch import Tensor, nn
@@ -11,6 +12,8 @@ from lowres_mt.train.hardware import Hardware
 from lowres_mt.train.packing import Example, pack
 from lowres_mt.train.settings import PRESETS, TranslatorSettings
 from lowres_mt.train.streams import RealStream, SyntheticStream
+
+_MEMORY_EPOCHS = 1.7
 
 
 def _size(example: Example) -> float:
@@ -34,15 +37,20 @@ class TranslationTask:
         self.network: nn.Module = network
         self._transformer, self._settings, self._hardware = network, settings, hardware
         self._real, self._synthetic, self._valid = real, synthetic, valid
-        self.optimiser = settings.optimiser_settings
         self.final_share = settings.final_share if synthetic and real.examples else 0.0
         self._share = 0.0 if not synthetic else settings.synthetic_share if real.examples else 1.0
         self.batch_tokens = settings.batch_tokens or PRESETS[settings.preset].batch_tokens
         self.dropout = 0.0
         sample = real.examples or valid
-        pairs = len(real.examples) / (1 - self._share) if real.examples else synthetic.count if synthetic else 0
-        self._pairs = pairs
-        self._epoch_updates = pairs * sum(map(_size, sample)) / len(sample) / self.batch_tokens
+        # An epoch is one pass over the real pairs, with the synthetic ones that are mixed in meanwhile.
+        self._pairs = len(real.examples) / (1 - self._share) if real.examples else synthetic.count if synthetic else 0
+        self._epoch_updates = self._pairs * sum(map(_size, sample)) / len(sample) / self.batch_tokens
+        self.optimiser = settings.optimiser_settings
+        if self.optimiser.weight_decay is None:
+            # Weights forget over 1 / (rate * decay) updates. On little data, a memory of under two
+            # epochs guards against overfitting better than more dropout does.
+            decay = 1 / (self.optimiser.learning_rate * _MEMORY_EPOCHS * self._epoch_updates)
+            self.optimiser = replace(self.optimiser, weight_decay=min(2.0, max(0.05, decay)))
 
     def usual_updates(self) -> int:
         # More data is worth fewer passes: 58 over 10,000 pairs, 40 over 30,000, 20 over 200,000.
@@ -51,7 +59,7 @@ class TranslationTask:
 
     def plan(self, updates: int) -> None:
         # A pair that is seen a few times cannot be learnt by heart, and dropout then only slows learning.
-        by_epochs = min(0.3, max(0.05, 0.08 * math.log(max(1.0, updates / self._epoch_updates))))
+        by_epochs = min(0.3, max(0.05, 0.065 * math.log(max(1.0, updates / self._epoch_updates))))
         given = self._settings.dropout, PRESETS[self._settings.preset].dropout, round(by_epochs, 2)
         self.dropout = next(rate for rate in given if rate is not None)
         self._transformer.set_dropout(self.dropout)

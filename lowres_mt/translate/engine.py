@@ -51,7 +51,9 @@ class Engine:
             precision = self._gpu_precision()
         self.langs, self.decoding, self.compute, self._scores = langs, decoding, compute, scores
         workers = (compute.threads or usable_cores()) if device == "cpu" else 2
-        self._placement = Placement(str(self.model.folder), device, precision, workers)
+        # A shortlist would bend the distribution that sampling draws from and scores are taken of.
+        shortlist = None if decoding.full_vocabulary or decoding.samples or scores else self.model.shortlist
+        self._placement = Placement(str(self.model.folder), device, precision, workers, shortlist)
         seeded = decoding.samples and decoding.seed is not None
         self._workers: Workers = (SeededChildren if seeded else SharedModel)(self._placement)
         self._split = Splitter(langs[0], within_quotes=True) if decoding.split_sentences else lambda text: [text]
@@ -61,7 +63,7 @@ class Engine:
         rows = max(decoding.beam, decoding.outputs)
         # Each step repacks the weights, which a large batch spreads over more sentences; but its
         # attention states then outgrow the processor's cache, and at last the memory.
-        tokens = min(max(1024, sizes.work // 20_000), 9_400_000 // (sizes.decoder_layers * sizes.width), 3072)
+        tokens = min(max(512, sizes.work // 24_000), 9_400_000 // (sizes.decoder_layers * sizes.width), 3072)
         tokens *= 1 if device == "cpu" else 8
         self._batch_tokens = compute.batch_tokens or max(128, int(tokens / (0.25 + 0.75 * rows)))
         # About 20 seconds' work for two cores.
@@ -75,8 +77,7 @@ class Engine:
             "return_scores": scores,
             "return_end_token": True,
             "max_input_length": 0,
-            # A shortlist would bend the distribution that sampling draws from and scores are taken of.
-            "use_vmap": self.model.has_shortlist and not (decoding.full_vocabulary or decoding.samples or scores),
+            "use_vmap": shortlist is not None,
         }
         if decoding.samples:
             self._options |= {
@@ -207,7 +208,7 @@ class Engine:
         model = self.model
         body = tokens[1:] if model.prefix and tokens[:1] == model.prefix[-1:] else tokens
         ended = body[-1:] == [model.end]
-        text, whole = pieces.decode(body[:-1] if ended else body, source, model.known, model.unknown)
+        text, whole = pieces.decode(body[:-1] if ended else body, source, model.known, model.unknown, model.capitals)
         if not ended:
             return Translation(text, score, "looping" if looped(text) > len(text) / 3 else "cut short")
         return Translation(text, score, None if whole and text else "lost content")

@@ -2,12 +2,22 @@
 
 import re
 from collections.abc import Callable, Collection
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Any
 
 from lowres_mt.corpus import languages
 
 _T5_NAMES = {"en": "English", "de": "German", "fr": "French", "ro": "Romanian"}
+# T5's vocabulary lacks these capitals, so it writes "Ärzte" as "<unk>rzte", in one German news sentence
+# in fifty. What follows tells which it meant.
+_T5_CAPITALS = {
+    "de": {
+        "Ä": r"gy|g[äi]|nder|ngst|hn|hr|r[zgm]|ra\b|u[ßs]|th|lte[rs]|mter|pfel|qu|ck|cht|st(?:het|en?\b)",
+        "Ö": r"ff|k[ou]|l|sterr|stl|strog|rt|de\b|fen",
+    },
+    "fr": {"À": r" [a-z\d]", "Ç": r"a\b", "Ê": r"t(?:re|es)", "Â": r"g[eé]|me"},
+    "ro": {"Ș": r"i\b|ef|edin|co[al]|tii|tir|ase|apte|omaj", "Ț": r"[aă]r[aăi]|in[eât]"},
+}
 
 
 @dataclass(frozen=True)
@@ -20,6 +30,7 @@ class Family:
     target_tag: str = ""
     ends_source: bool = True
     overflows_float16: bool = False
+    missing_capitals: dict[str, dict[str, str]] = field(default_factory=dict)
 
 
 FAMILIES = {
@@ -31,6 +42,7 @@ FAMILIES = {
     "t5": Family(
         source_text=lambda reads, writes: f"translate {_T5_NAMES[reads]} to {_T5_NAMES[writes]}:",
         overflows_float16=True,
+        missing_capitals=_T5_CAPITALS,
     ),
     # One language pair, and config.json says whether the source is ended: ours, OpenNMT's and fairseq's.
     "plain": Family(ends_source=False),

@@ -1,7 +1,6 @@
 """What Translator and BackTranslator share: an engine, chunks of lines, and jobs on files."""
 
 import os
-import secrets
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import asdict
 from typing import Any, Self, TypeVar
@@ -44,7 +43,7 @@ class Front:
 
     def _seed(self, chunk: Chunk) -> int:
         seed = self._engine.decoding.seed
-        return chunk.seed(secrets.randbits(32) if seed is None else seed)
+        return chunk.seed(int.from_bytes(os.urandom(4)) if seed is None else seed)
 
     def _stream(self, step: Callable[[Chunk, Advance], Iterable[Result]], lines: Iterable[Line]) -> Iterator[Result]:
         for results in in_order(step, cut(lines, self._chunk_size), self._engine.chunks_at_once):

@@ -1,12 +1,11 @@
 """A CTranslate2 folder, ours or anyone's, opened for one direction."""
 
 import json
-from functools import cached_property
 from pathlib import Path
 from typing import Any
 
 from lowres_mt.errors import InputError, require
-from lowres_mt.runtime.folder import ANY, Description, read_description
+from lowres_mt.runtime.folder import Description, read_description
 from lowres_mt.translate import pieces
 from lowres_mt.translate.families import FAMILIES, direction, recognise
 from lowres_mt.translate.weights import read_sizes
@@ -14,6 +13,13 @@ from lowres_mt.translate.weights import read_sizes
 # Hub models are trained on sentences of up to about this many pieces, and omit more and more beyond it.
 _LONGEST_SOURCE = 200
 _LONGEST_OUTPUT = 1000
+
+ANY = "any"
+"""In place of a language, for a shortlist that serves all that a model writes."""
+
+
+def shortlist_file(folder: Path, lang: str) -> Path:
+    return folder / f"shortlist.{lang}.txt"
 
 
 def read_json(path: Path) -> Any:
@@ -33,6 +39,11 @@ def read_vocabulary(folder: Path, side: str) -> list[str]:
     raise InputError(f"{folder} has no shared_vocabulary.json or {side}_vocabulary.json. Export the model again.")
 
 
+def engine_files(folder: Path) -> list[Path]:
+    """Those that CTranslate2 reads."""
+    return sorted(file for pattern in ("model.bin", "config.json", "*vocabulary.*") for file in folder.glob(pattern))
+
+
 def describe(folder: Path) -> Description:
     if description := read_description(folder):
         require(description.kind == "translator", f"{folder} holds a {description.kind}, not a translator.")
@@ -47,7 +58,7 @@ class Model:
         self.folder, self.name, self.description = folder, name, describe(folder)
         self.family = FAMILIES[self.description.family]
         reads, writes = direction(name, self.description.reads, self.description.writes, from_lang, to_lang)
-        self.has_shortlist = not {writes, ANY}.isdisjoint(self.description.shortlists)
+        self.shortlist = next(filter(Path.is_file, (shortlist_file(folder, lang) for lang in (writes, ANY))), None)
         self.sizes = read_sizes(folder / "model.bin")
         self.known = frozenset(read_vocabulary(folder, "source"))
         self.tokenizer_file = pieces.tokenizer_file(folder)
@@ -67,17 +78,12 @@ class Model:
         room = (self.sizes.positions or _LONGEST_OUTPUT) - 3
         self.longest_output = min(_LONGEST_OUTPUT, room)
         self.longest_source = min(_LONGEST_SOURCE, room // 2)
+        self.capitals = self.family.missing_capitals.get(writes, {})
 
-    @cached_property
+    @property
     def files(self) -> list[Path]:
         """Those on which a translation depends."""
-        patterns = (
-            "model.bin",
-            "config.json",
-            "*vocabulary.*",
-            "vmap.txt" if self.has_shortlist else "model.bin",
-        )
-        return sorted({self.tokenizer_file, *(file for pattern in patterns for file in self.folder.glob(pattern))})
+        return [*engine_files(self.folder), self.tokenizer_file, *filter(None, [self.shortlist])]
 
     def encode(self, sentences: list[str]) -> list[list[str]]:
         return [

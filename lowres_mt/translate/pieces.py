@@ -1,7 +1,7 @@
 """Between text and a model's pieces."""
 
 import re
-from collections.abc import Callable, Collection, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from itertools import groupby
 from pathlib import Path
 
@@ -16,6 +16,7 @@ _BYTE = re.compile(r"<0x[0-9A-F]{2}>")
 _CONTROL = re.compile(
     r"<(?!0x)/?\w[\w-]*>|>>\w+<<|__[a-z]{2,3}__|[a-z]{2}_[A-Z]{2}|[a-z]{3}_[A-Z][a-z]{3}|madeupword\d+"
 )
+_SYMBOL = regex.compile(r"[\p{So}\p{Sc}]")
 _PAUSES = [regex.compile(p) for p in (r"[\p{Sentence_Terminal}។]$", r"[;:；：—]$", r"[,，、،]$")]
 
 Encode = Callable[[list[str]], list[list[str]]]
@@ -80,26 +81,41 @@ def divide(pieces: list[str], limit: int) -> list[list[str]]:
     return [*parts, pieces[start:]]
 
 
-def decode(pieces: Sequence[str], source: Sequence[str], known: Collection[str], unknown: str) -> tuple[str, bool]:
+def _spell(pieces: Sequence[str], unknown: str) -> list[str]:
+    """The stretches of text between unknown pieces."""
+    stretches = [""]
+    for are_bytes, run in groupby(pieces, lambda piece: _BYTE.fullmatch(piece) is not None):
+        if are_bytes:
+            stretches[-1] += bytes(int(piece[3:5], 16) for piece in run).decode(errors="replace")
+            continue
+        for piece in run:
+            if piece == unknown:
+                stretches.append("")
+            elif not _CONTROL.fullmatch(piece):
+                stretches[-1] += piece
+    return stretches
+
+
+def decode(
+    pieces: Sequence[str], source: Sequence[str], known: frozenset[str], unknown: str, capitals: Mapping[str, str]
+) -> tuple[str, bool]:
     """The text of `pieces`, and whether it is whole.
 
     The model reads what it does not know as `unknown`, and mostly copies that. Where it wrote as many
-    as it read, the source's own characters go back in.
+    as it read, the source's own characters go back in. It also writes it for `capitals`, which its vocabulary
+    lacks: each is given with a pattern for the rest of its words.
     """
     text = "".join(pieces)
-    strange = [piece for piece in source if piece not in known]
-    whole = pieces.count(unknown) == len(strange)
-    if "<" in text or "_" in text:
-        originals = iter(strange if whole else ())
-        text = ""
-        for are_bytes, run in groupby(pieces, lambda piece: _BYTE.fullmatch(piece) is not None):
-            if are_bytes:
-                text += bytes(int(piece[3:5], 16) for piece in run).decode(errors="replace")
-            else:
-                text += "".join(
-                    next(originals, "") if piece == unknown else "" if _CONTROL.fullmatch(piece) else piece
-                    for piece in run
-                )
-    # Letters that the model cannot spell belong to the source language, and are rightly gone.
-    whole = whole or (unknown not in pieces and not regex.search(r"[\p{So}\p{Sc}]", "".join(strange)))
+    strange = [] if known.issuperset(source) else [piece for piece in source if piece not in known]
+    stretches = _spell(pieces, unknown) if "<" in text or "_" in text else [text]
+    text, whole = stretches[0], True
+    if len(stretches) - 1 == len(strange):
+        text += "".join(piece + stretch for piece, stretch in zip(strange, stretches[1:], strict=True))
+    else:
+        # Letters that the model cannot spell are rightly gone: they belong to the source language.
+        whole = not _SYMBOL.search("".join(strange))
+        for stretch in stretches[1:]:
+            fitting = (capital for capital, rest in capitals.items() if re.match(rest, stretch.replace(SPACE, " ")))
+            capital = None if strange or text[-1:].isalpha() else next(fitting, None)
+            text, whole = text + (capital or "") + stretch, whole and capital is not None
     return " ".join(text.replace(SPACE, " ").replace("\ufffd", "").split()), whole and "\ufffd" not in text

@@ -4,12 +4,14 @@ import os
 from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import CancelledError, ThreadPoolExecutor
 from contextlib import contextmanager
+from pathlib import Path
 from queue import LifoQueue
 from typing import Any, NamedTuple, Protocol
 
 from lowres_mt.errors import InputError, LowresError
 from lowres_mt.runtime.children import Child, serve
 from lowres_mt.runtime.compute import load_cublas
+from lowres_mt.translate.model import engine_files
 
 _HANDS = 8
 
@@ -19,6 +21,7 @@ class Placement(NamedTuple):
     device: str
     precision: str
     workers: int
+    shortlist: Path | None
 
 
 class Batch(NamedTuple):
@@ -40,6 +43,10 @@ class Workers(Protocol):
 def _load(placement: Placement) -> Any:
     import ctranslate2
 
+    files = None
+    if placement.shortlist:  # CTranslate2 knows one name for it, and a folder may have one for each language
+        files = {file.name: file.read_bytes() for file in engine_files(Path(placement.folder))}
+        files["vmap.txt"] = placement.shortlist.read_bytes()
     try:
         # A worker for each core is about twice as fast as one worker whose products are spread over them.
         return ctranslate2.Translator(
@@ -49,6 +56,7 @@ def _load(placement: Placement) -> Any:
             inter_threads=placement.workers,
             intra_threads=1,
             max_queued_batches=-1,
+            files=files,
         )
     except ValueError as error:
         raise InputError(f"{placement.folder} cannot run as {placement.precision}: {error}") from None

@@ -11,6 +11,7 @@ from hypothesis import strategies as st
 from lowres_mt import Compute, Decoding, InputError, LowresError, Translator
 from lowres_mt.corpus.limits import LINE_LIMIT
 from lowres_mt.translate import pieces, workers
+from lowres_mt.translate.families import FAMILIES
 
 LINES = toy.sentences(100, seed=2)
 GERMAN = [toy.german(line) for line in LINES]
@@ -150,11 +151,14 @@ assert dict(os.environ) == before
         (["▁Gut", "<unk>"], ["▁Good"], ("Gut", False)),
         (["▁Gut"], ["▁Good", "ß"], ("Gut", True)),
         (["▁a", "<0x0A>", "<0xC3>", "<0xA9>", "<pad>", "__de__"], [], ("a é", True)),
+        (["▁", "<unk>", "rzte", "▁der", "▁", "<unk>", "ffent", "lichkeit"], [], ("Ärzte der Öffentlichkeit", True)),
+        (["▁", "<unk>", "VP"], [], ("VP", False)),
         (["▁a", "<0xC3>"], [], ("a", False)),
     ],
 )
 def test_decoding_restores_unknown_characters_or_says_that_it_could_not(output, source, expected):
-    assert pieces.decode(output, source, {"▁Good"}, "<unk>") == expected
+    capitals = FAMILIES["t5"].missing_capitals["de"]
+    assert pieces.decode(output, source, frozenset({"▁Good"}), "<unk>", capitals) == expected
 
 
 @given(st.lists(st.sampled_from(["▁a", "b", ",", ".", "1"]), min_size=1, max_size=90), st.integers(2, 20))
