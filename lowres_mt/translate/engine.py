@@ -63,7 +63,7 @@ class Engine:
         rows = max(decoding.beam, decoding.outputs)
         # Each step repacks the weights, which a large batch spreads over more sentences; but its
         # attention states then outgrow the processor's cache, and at last the memory.
-        tokens = min(max(512, sizes.work // 24_000), 9_400_000 // (sizes.decoder_layers * sizes.width), 3072)
+        tokens = min(max(512, sizes.work // 22_000), 9_400_000 // (sizes.decoder_layers * sizes.width), 3072)
         tokens *= 1 if device == "cpu" else 8
         self._batch_tokens = compute.batch_tokens or max(128, int(tokens / (0.25 + 0.75 * rows)))
         # About 20 seconds' work for two cores.

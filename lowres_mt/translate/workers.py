@@ -1,11 +1,13 @@
 """Where batches are decoded: on threads that share one model, or in children when a seed must hold."""
 
 import os
+import shutil
 from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import CancelledError, ThreadPoolExecutor
 from contextlib import contextmanager
 from pathlib import Path
 from queue import LifoQueue
+from tempfile import TemporaryDirectory
 from typing import Any, NamedTuple, Protocol
 
 from lowres_mt.errors import InputError, LowresError
@@ -40,24 +42,34 @@ class Workers(Protocol):
     def close(self) -> None: ...
 
 
+@contextmanager
+def _with_shortlist(folder: str, shortlist: Path | None) -> Iterator[str]:
+    """CTranslate2 knows one name for a shortlist, and a folder may have one for each language."""
+    if not shortlist:
+        yield folder
+        return
+    link = os.symlink if os.name == "posix" else shutil.copyfile
+    with TemporaryDirectory() as view:
+        for file in engine_files(Path(folder)):
+            link(file.resolve(), Path(view, file.name))
+        link(shortlist.resolve(), Path(view, "vmap.txt"))
+        yield view
+
+
 def _load(placement: Placement) -> Any:
     import ctranslate2
 
-    files = None
-    if placement.shortlist:  # CTranslate2 knows one name for it, and a folder may have one for each language
-        files = {file.name: file.read_bytes() for file in engine_files(Path(placement.folder))}
-        files["vmap.txt"] = placement.shortlist.read_bytes()
     try:
-        # A worker for each core is about twice as fast as one worker whose products are spread over them.
-        return ctranslate2.Translator(
-            placement.folder,
-            placement.device,
-            compute_type=placement.precision,
-            inter_threads=placement.workers,
-            intra_threads=1,
-            max_queued_batches=-1,
-            files=files,
-        )
+        with _with_shortlist(placement.folder, placement.shortlist) as folder:
+            # A worker for each core is about twice as fast as one worker whose products are spread over them.
+            return ctranslate2.Translator(
+                folder,
+                placement.device,
+                compute_type=placement.precision,
+                inter_threads=placement.workers,
+                intra_threads=1,
+                max_queued_batches=-1,
+            )
     except ValueError as error:
         raise InputError(f"{placement.folder} cannot run as {placement.precision}: {error}") from None
     except RuntimeError as error:
