@@ -182,7 +182,7 @@ def filters(options):
 
 if __name__ == "__main__":
     PARTS = {part.__name__: part for part in (tuned, untuned, library, footprint, filters)}
-    given = arguments(__doc__, PARTS, rounds=3, untuned_lines=200, beam_widths="1,5")
+    given = arguments(__doc__, PARTS, rounds=3, untuned_lines=160, beam_widths="1,5")
     given.beams = list(map(int, given.beam_widths.split(",")))
     lowres_mt.Translator(MODEL, from_lang="en", to_lang="de").close()  # converts it, once
     for part in given.parts:

@@ -212,13 +212,13 @@ def scripts(options):
     for name, source, langs in ("he-en", "tatoeba/en-he", ("he", "en")), ("vi-zh", "zh-vi-phrases/train", ("vi", "zh")):
         for lang in langs:
             write(options.work / f"{name}.{lang}", corpus(options, f"{source}.{lang}"))
-        _, report = train(options, name, "--max-minutes", 6, "--threads", 1, pairs=name, langs=langs, valid=None)
+        _, report = train(options, name, "--max-minutes", 3, "--threads", 1, pairs=name, langs=langs, valid=None)
         record(options, model=name, **{key: report[key] for key in ("pairs", "dropped", "vocabulary", "bleu", "chrf")})
 
 
 if __name__ == "__main__":
     PARTS = {part.__name__: part for part in (shapes, quality, paper, speed, race, scripts)}
-    given = arguments(__doc__, PARTS, rounds=3, paper_minutes=30.0, peer_python=sys.executable)
+    given = arguments(__doc__, PARTS, rounds=3, paper_minutes=27.0, peer_python=sys.executable)
     multi30k(given)
     for part in given.parts:
         PARTS[part](given)

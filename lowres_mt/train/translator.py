@@ -42,12 +42,17 @@ log = logging.getLogger(__name__)
 _EXPORT_SECONDS = 5.0
 
 
-def _claim(checkpoints: Checkpoints, output: str, identity: dict[str, Any], overwrite: bool) -> TrainingReport | None:
-    """Make the job's folder ready for this run, unless `output` already is its result."""
+def _claim(
+    checkpoints: Checkpoints, output: str, identity: dict[str, Any], precision: str, overwrite: bool
+) -> TrainingReport | None:
+    """Make the job's folder ready for this run, unless `output` already is its result.
+
+    The precision is no part of the identity, so that a run whose export failed can be resumed with another.
+    """
     state = checkpoints.resumable(identity, output, overwrite)
     folder = Path(output)
     old = read_description(folder) if folder.is_dir() else None
-    if old and old.made.get("identity") == identity and not overwrite:
+    if old and (old.made.get("identity"), old.made.get("precision")) == (identity, precision) and not overwrite:
         log.info("%s is already trained. Add --overwrite to train it again.", output)
         checkpoints.clear()
         return TrainingReport(**{**old.made["report"], "output": output})
@@ -132,10 +137,10 @@ def train_translator(
                 **data.identity,
                 "init": init and fingerprint([Path(init) / WEIGHTS]),
                 "teacher": distiller and distiller.fingerprint,
-                "settings": {"languages": list(langs), "precision": precision, **asdict(settings), **asdict(schedule)},
+                "settings": {"languages": list(langs), **asdict(settings), **asdict(schedule)},
             }
             checkpoints = stack.enter_context(open_checkpoints(name))
-            finished = _claim(checkpoints, name, identity, overwrite)
+            finished = _claim(checkpoints, name, identity, precision, overwrite)
             if distiller and not finished:
                 before = time.monotonic()
                 distiller.translate(work / "distilled.jsonl")
