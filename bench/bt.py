@@ -1,5 +1,6 @@
 """`lowres-mt bt` with t5-small, English to German, beside Transformers and plain CTranslate2."""
 
+import json
 import re
 import shutil
 import subprocess
@@ -102,14 +103,17 @@ def compare(options, label, gold, beam, peers):
 
 
 def tuned(options):
-    """Against the best plain script, whose batch size is chosen on the very text that is timed."""
+    """Against the best plain script, whose batch size is chosen on the very text that is timed. Sweeps are reused."""
     for name in TEXTS:
         for beam in options.beams:
             gold = references(options, name)
             gold = dict(list(gold.items())[:: 1 if beam == 1 else 3])
             text = write(options.work / "input.en", gold)
             trials = {batch: ct2(options, text, beam, "tuned", "--tuned", "--batch", batch) for batch in SWEEP[beam]}
-            seconds = {batch: timed(command).seconds for batch, command in trials.items()}
+            stored = options.work / f"sweep-{name}-{beam}.json"
+            if not stored.exists():
+                stored.write_text(json.dumps({batch: timed(command).seconds for batch, command in trials.items()}))
+            seconds = json.loads(stored.read_text())
             record(options, sweep=name, beam=beam, **seconds)
             results = compare(options, name, gold, beam, {"tuned": trials[min(seconds, key=seconds.get)]})
             verdict(options, f"{name}, beam {beam}: speed over tuned", results["ours"][0] / results["tuned"][0], 1.25)

@@ -212,7 +212,7 @@ def scripts(options):
     for name, source, langs in ("he-en", "tatoeba/en-he", ("he", "en")), ("vi-zh", "zh-vi-phrases/train", ("vi", "zh")):
         for lang in langs:
             write(options.work / f"{name}.{lang}", corpus(options, f"{source}.{lang}"))
-        _, report = train(options, name, "--max-minutes", 3, "--threads", 1, pairs=name, langs=langs, valid=None)
+        _, report = train(options, name, "--max-minutes", 2.5, "--threads", 1, pairs=name, langs=langs, valid=None)
         record(options, model=name, **{key: report[key] for key in ("pairs", "dropped", "vocabulary", "bleu", "chrf")})
 
 

@@ -13,12 +13,13 @@ import ctranslate2
 import numpy as np
 from numpy.typing import NDArray
 
+from lowres_mt.corpus.filters import has_letters
 from lowres_mt.export.parity import probe_sentences
 from lowres_mt.runtime.compute import usable_cores
 from lowres_mt.translate.model import Model, shortlist_file
 from lowres_mt.translate.pieces import SPACE
 
-SHARE = 0.39
+SHARE = 0.375
 _PACK = 8
 
 
@@ -27,6 +28,12 @@ def _variants(token: str) -> set[str]:
     word = token.lstrip(SPACE)
     forms = word, word.lower(), word.capitalize(), word.removesuffix("s"), word + "s"
     return {start + form for start in ("", SPACE) for form in forms}
+
+
+def _cognates(token: str) -> set[str]:
+    """How a related word may start: "Asian" becomes "asia" + "tisch"."""
+    word = token.lstrip(SPACE).lower()
+    return {form for end in range(3, len(word) + 1) for form in _variants(word[:end])}
 
 
 def _best_logits(
@@ -69,14 +76,17 @@ def by_probing(model: Model, vocabulary: list[str]) -> list[str]:
     packs = [[*words[start : start + _PACK], "."] for start in range(0, len(words), _PACK)]
     in_sentences = _best_logits(translator, model, model.encode(probe_sentences()), ids, copies=True)
     anywhere = np.maximum(in_sentences, _best_logits(translator, model, packs, ids, copies=False))
-    merit = sum(scores / scores[scores > -99].std() for scores in (in_sentences, anywhere))
+    merit = in_sentences / in_sentences[in_sentences > -99].std() + 1.5 * anywhere / anywhere[anywhere > -99].std()
+    merit += 0.8 * np.array([token[0] != SPACE for token in vocabulary])  # unseen words are built from these
     likely = [vocabulary[i] for i in np.argsort(-merit, kind="stable")[: int(SHARE * len(vocabulary))]]
     return [*likely, *_spelling(vocabulary)]
 
 
 def _spelling(vocabulary: Iterable[str]) -> list[str]:
-    """Single characters and bytes, from which any name can be spelled."""
-    return [token for token in vocabulary if len(token.lstrip(SPACE)) <= 1 or token.startswith("<0x")]
+    """Single characters, bytes, numbers and punctuation, so that any name or figure can be written."""
+    return [
+        token for token in vocabulary if len(token.lstrip(SPACE)) <= 1 or token[:3] == "<0x" or not has_letters(token)
+    ]
 
 
 def from_pieces(pieces: Iterable[str], vocabulary: list[str]) -> list[str]:
@@ -101,6 +111,8 @@ def write_shortlist(folder: Path, lang: str, vocabulary: list[str], tokens: list
     """In CTranslate2's vmap format: the tokens that are always candidates, then those that each source token adds."""
     usable = {token for token in vocabulary if token and not any(c in token for c in " \t\r\n")}
     optional = usable - set(tokens)
-    rules = {"": usable - optional} | {token: ({token} | _variants(token)) & optional for token in usable}
+    rules = {"": usable - optional} | {
+        token: ({token} | _variants(token) | _cognates(token)) & optional for token in usable
+    }
     lines = (f"{key}\t{' '.join(sorted(added))}\n" for key, added in sorted(rules.items()) if added)
     shortlist_file(folder, lang).write_bytes("".join(lines).encode())

@@ -9,6 +9,7 @@ from typing import NamedTuple, TypeVar
 from xxhash import xxh32_intdigest
 
 from lowres_mt.corpus.records import Line
+from lowres_mt.runtime.memory import release_freed_memory
 
 Result = TypeVar("Result")
 
@@ -72,6 +73,7 @@ def in_order(
     running: deque[Future[Result]] = deque()
     try:
         while chunk := head.popleft() if head else next(remaining, None):
+            release_freed_memory()
             running.append(pool.submit(run, chunk))
             if len(running) == at_once:
                 yield running.popleft().result()
