@@ -191,7 +191,7 @@ def speed(options):
 
 def race(options):
     """The shortest whole `train` command that reaches 30 BLEU on val, against eole's first such checkpoint."""
-    for minutes in 1.5, 2, 2.5, 3, 4, 6, 8:
+    for minutes in 1.5, 2, 3, 4, 6, 8:
         _, report = train(options, f"race-{minutes}", "--max-minutes", minutes)
         record(options, system="lowres-mt", minutes=report["minutes"], val_bleu=report["bleu"])
         if report["bleu"] >= 30:

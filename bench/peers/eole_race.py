@@ -19,8 +19,9 @@ import sentencepiece
 parser = argparse.ArgumentParser()
 parser.add_argument("work", type=Path)
 parser.add_argument("vocabulary")
-parser.add_argument("--steps", type=int, default=1400)
+parser.add_argument("--steps", type=int, default=1700)
 parser.add_argument("--dtype", default="bf16")
+parser.add_argument("--amp", action="store_true")
 options = parser.parse_args()
 folder = options.work / "eole"
 shutil.rmtree(folder, ignore_errors=True)
@@ -53,6 +54,8 @@ config = {
     "training": {
         "model_path": "model",
         "compute_dtype": options.dtype,
+        "use_amp": options.amp,
+        "log_attention_entropy": False,
         "self_attn_backend": "pytorch",
         "num_workers": 0,
         "bucket_size": 29_000,
