@@ -4,10 +4,21 @@ from typing import Annotated
 
 from typer import Argument, Option
 
+
+def _existing(paths: list[str]) -> list[str]:
+    """A mistyped name should not wait for a model to be downloaded."""
+    from lowres_mt.corpus.files import check_exists
+
+    for path in paths:
+        check_exists(path)
+    return paths
+
+
 Inputs = Annotated[
     list[str],
     Argument(
         metavar="FILE...",
+        callback=_existing,
         help="Lines of text, JSONL documents or a folder of documents; - is standard input.",
     ),
 ]

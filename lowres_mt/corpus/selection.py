@@ -47,7 +47,7 @@ def is_candidate(line: Line) -> bool:
     return not line.skip and bool(line.text.strip())
 
 
-def mark_unsampled(lines: Iterable[Line], wanted: int, candidates: int, seed: int | None) -> Iterator[Line]:
+def mark_unsampled(lines: Iterable[Line], wanted: int, candidates: int, seed: int) -> Iterator[Line]:
     """Keep a uniform draw of `wanted` of the candidates, in one pass (Knuth's selection sampling)."""
     draw = random.Random(seed).random
     for line in lines:

@@ -21,9 +21,7 @@ class Survey:
 class Source:
     """`fingerprint` is that of the last whole reading, and does not depend on the chunks' size."""
 
-    def __init__(
-        self, text: Monolingual, deduplicate: bool = False, sample: int | None = None, seed: int | None = None
-    ) -> None:
+    def __init__(self, text: Monolingual, deduplicate: bool = False, sample: int | None = None, seed: int = 0) -> None:
         require(sample is None or sample > 0, "sample must be at least 1.")
         require(sample is None or text.repeatable, "--sample needs files, not a pipe: it reads them twice.")
         self.text, self.fingerprint = text, ""

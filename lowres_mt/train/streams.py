@@ -62,7 +62,7 @@ class SyntheticFile(NamedTuple):
 def untagged(pairs: Iterable[Pair]) -> Iterator[Pair]:
     """For a tagged file that has lost its manifest."""
     for pair in pairs:
-        pair.source = pair.source.removeprefix(TAG + " ")
+        pair.source, pair.target = pair.source.removeprefix(TAG + " "), pair.target.removeprefix(TAG + " ")
         yield pair
 
 

@@ -172,25 +172,27 @@ def train_translator(
             save_weights(network, staged)
             shutil.copyfile(work / "metrics.jsonl", staged / "metrics.jsonl")
             usable = made.count - made.dropped.total() if made else 0
+            bleu, chrf = _score(staged, data, hardware.threads)
             report = TrainingReport(
-                name,
-                data.read,
-                len(real.examples),
-                dict(+data.dropped),
-                round(real.position / max(1, len(real.examples)), 2),
-                made.count if made else 0,
-                round(made.drawn / max(1, usable), 3) if made else 0.0,
-                dict(made.dropped) if made else {},
-                len(data.valid),
-                pieces.get_piece_size(),
-                sum(weight.numel() for weight in network.parameters()),
-                task.dropout,
-                state.update,
-                state.end < state.planned,
-                averaged,
-                round(state.seconds, 1),
-                round(loss, 5),
-                *_score(staged, data, hardware.threads),
+                output=name,
+                pairs_read=data.read,
+                pairs=len(real.examples),
+                dropped=dict(+data.dropped),
+                times_seen=round(real.position / max(1, len(real.examples)), 2),
+                synthetic_pairs=made.count if made else 0,
+                synthetic_times_seen=round(made.drawn / max(1, usable), 3) if made else 0.0,
+                synthetic_dropped=dict(made.dropped) if made else {},
+                validation_pairs=len(data.valid),
+                vocabulary=pieces.get_piece_size(),
+                parameters=sum(weight.numel() for weight in network.parameters()),
+                dropout=task.dropout,
+                updates=state.update,
+                stopped_early=state.end < state.planned,
+                averaged=averaged,
+                seconds=round(state.seconds, 1),
+                validation_loss=round(loss, 5),
+                bleu=bleu,
+                chrf=chrf,
             )
             history = {"identity": identity, "hardware": hardware.describe(), "report": asdict(report)}
             replace(description, made=description.made | history).save(staged)

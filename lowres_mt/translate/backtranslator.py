@@ -128,7 +128,7 @@ class BackTranslator(Front):
             return writer.render(pairs), rejected, tally
 
         job = self._job(
-            Source(text, self._judge.filters.deduplicate, sample, self._engine.decoding.seed),
+            Source(text, self._judge.filters.deduplicate, sample, self._engine.decoding.seed or 0),
             step,
             output=output,
             targets=writer.targets,

@@ -13,7 +13,7 @@ from lowres_mt.corpus.sentences import Splitter
 from lowres_mt.runtime.batching import length_batches
 from lowres_mt.runtime.compute import Compute, choose_device, usable_cores
 from lowres_mt.runtime.storage import fingerprint
-from lowres_mt.translate import pieces
+from lowres_mt.translate import pieces, sizing
 from lowres_mt.translate.catalogue import find_model
 from lowres_mt.translate.model import Model
 from lowres_mt.translate.settings import Decoding
@@ -61,14 +61,8 @@ class Engine:
 
         sizes = self.model.sizes
         rows = max(decoding.beam, decoding.outputs)
-        # Each step repacks the weights, which a large batch spreads over more sentences; but its
-        # attention states then outgrow the processor's cache, and at last the memory.
-        tokens = min(max(512, sizes.work // 22_000), 9_400_000 // (sizes.decoder_layers * sizes.width), 3072)
-        tokens *= 1 if device == "cpu" else 8
-        self._batch_tokens = compute.batch_tokens or max(128, int(tokens / (0.25 + 0.75 * rows)))
-        # About 20 seconds' work for two cores.
-        size = 2.6e13 / (sizes.work * (0.4 + 0.6 * rows)) / (1 if precision == "int8" else 4)
-        self.chunk_size = int(min(max(size, 5_000), 450_000)) * (1 if device == "cpu" else 8)
+        self._batch_tokens = compute.batch_tokens or sizing.batch_tokens(sizes, rows, device)
+        self.chunk_size = sizing.chunk_bytes(sizes, rows, device, precision)
         self.chunks_at_once = 2 + workers // 8
 
         self._options: dict[str, Any] = {

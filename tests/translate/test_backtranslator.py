@@ -70,7 +70,7 @@ def test_the_round_trip_filter(model, monkeypatch):
     assert reasons(model, LINES[:2], filters=Filters(round_trip="back", min_round_trip=90))[1] == {2: "round trip"}
 
 
-@pytest.mark.parametrize("decoding", [Decoding(), Decoding(top_k=3, outputs=4), Decoding(beam=3, outputs=2)])
+@pytest.mark.parametrize("decoding", [Decoding(seed=None), Decoding(top_k=3, outputs=4), Decoding(beam=3, outputs=2)])
 def test_every_line_and_output_is_accounted_for(model, tmp_path, decoding):
     text = toy.write_lines(tmp_path / "in.en", [*LINES, "", "?!", *LINES[:5]])
     with open_bt(model, decoding=decoding, filters=Filters(deduplicate=True)) as bt:
