@@ -204,7 +204,8 @@ def race(options):
     ]
     theirs = json.loads(subprocess.check_output(list(map(str, command))).splitlines()[-1])
     record(options, system="eole", **theirs)
-    verdict(options, "sooner to 30 BLEU than eole", theirs["minutes"] / report["minutes"], 2)
+    bound = "" if theirs["val_bleu"] >= 30 else ", at least: its run ended short of 30"
+    verdict(options, "sooner to 30 BLEU than eole" + bound, theirs["minutes"] / report["minutes"], 2)
 
 
 def scripts(options):

@@ -43,7 +43,12 @@ def load_encoder(file: Path) -> Encode:
             from sentencepiece import SentencePieceProcessor
 
             processor = SentencePieceProcessor(model_file=str(file))
-            return lambda texts: [processor.encode(text, out_type=str) for text in texts]
+            # A call on a list starts a thread, which only a long list repays.
+            return lambda texts: (
+                processor.encode(texts, out_type=str, num_threads=1)
+                if len(texts) > 32
+                else [processor.encode(text, out_type=str) for text in texts]
+            )
         from tokenizers import Tokenizer
 
         tokenizer = Tokenizer.from_file(str(file))

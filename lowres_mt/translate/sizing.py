@@ -13,7 +13,7 @@ def batch_tokens(sizes: Sizes, rows: int, device: str) -> int:
     Each step repacks the weights, which a large batch spreads over more sentences. But its attention
     states then outgrow the processor's cache, and at last the memory.
     """
-    tokens = min(max(512, sizes.work // 22_000), _STATE_BUDGET // (sizes.decoder_layers * sizes.width), 3072)
+    tokens = min(max(720, sizes.work // 22_000), _STATE_BUDGET // (sizes.decoder_layers * sizes.width), 3072)
     tokens *= 1 if device == "cpu" else _GPU_FACTOR
     return max(128, int(tokens / (0.25 + 0.75 * rows)))
 
