@@ -41,6 +41,13 @@ def looped(text: str) -> int:
     return max((len(run[0]) for run in _REPEATS.finditer(text + " ") if has_letters(run[1])), default=0)
 
 
+def _mostly_looped(text: str) -> bool:
+    # Such a loop covers the middle, so what lies to one side of that must occur again. This spares the slow search.
+    middle = len(text) // 2
+    halves = text[middle - 12 : middle], text[middle : middle + 12]
+    return any(text.find(half) != text.rfind(half) for half in halves) and looped(text) > len(text) / 2
+
+
 def line_fault(text: str, numbers: bool = False) -> str | None:
     """With `numbers`, a line needs no letters so long as it has digits."""
     if is_blank(text):
@@ -49,7 +56,7 @@ def line_fault(text: str, numbers: bool = False) -> str | None:
         not (has_content(text) if numbers else has_letters(text))
         or ((not text.isprintable() or "\ufffd" in text) and _DAMAGE.search(text))
         or len(_SYMBOL.findall(text)) > 4 + 0.4 * len(text)
-        or (len(text) >= 100 and (_LONG_ASCII_WORD.search(_ADDRESS.sub("", text)) or looped(text) > len(text) / 2))
+        or (len(text) >= 100 and (_LONG_ASCII_WORD.search(_ADDRESS.sub("", text)) or _mostly_looped(text)))
     )
     return "junk" if junk else None
 

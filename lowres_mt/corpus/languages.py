@@ -18,9 +18,9 @@ def _parse(code: str) -> Language | None:
         language = Language.get(code)
     except ValueError:
         return None
-    name = language.language
-    language = language.update_dict({"language": _ALIASES.get(name or "", name)})
-    return language.prefer_macrolanguage() if name and Language.make(language.language).is_valid() else None
+    subtag = language.language
+    language = language.update_dict({"language": _ALIASES.get(subtag or "", subtag)})
+    return language.prefer_macrolanguage() if subtag and Language.make(language.language).is_valid() else None
 
 
 def is_code(code: str) -> bool:
@@ -35,10 +35,16 @@ def code_of_name(name: str) -> str | None:
         return None
 
 
+def _spoken_in(code: str) -> str | None:
+    """A country's code is a common slip for its language's: vn for vi, cn for zh."""
+    country = Language.make(territory=code.upper())
+    return country.maximize().language if len(code) == 2 and code.isalpha() and country.is_valid() else None
+
+
 def _get(code: str) -> Language:
     if language := _parse(code):
         return language
-    guess = code_of_name(code)
+    guess = code_of_name(code) or _spoken_in(code)
     hint = f"Did you mean {guess}?" if guess else "Use a code such as en, deu or zh-Hant."
     raise InputError(f"{code!r} is not a language code. {hint}")
 
@@ -55,6 +61,10 @@ def base(code: str) -> str:
 def script(code: str) -> str:
     """The ISO 15924 script that the code names or implies."""
     return _get(code).maximize().script or "Zzzz"
+
+
+def name(code: str) -> str:
+    return _get(code).language_name()
 
 
 def bcp47(code: str) -> str:
@@ -80,11 +90,14 @@ def match(code: str, offered: Iterable[str], any_script: bool = False) -> str | 
     return max(ranked, key=lambda entry: entry[0])[1] if ranked else None
 
 
+def nearest(code: str, offered: Collection[str]) -> str:
+    meant = code if is_code(code) else code_of_name(code) or code
+    kin = [other for other in offered if is_code(meant) and is_code(other) and base(other) == base(meant)]
+    return ", ".join(dict.fromkeys(kin + difflib.get_close_matches(meant, sorted(offered), n=5, cutoff=0)))
+
+
 def choose(code: str, offered: Collection[str], lacking: str, any_script: bool = False) -> str:
     """Like `match`, but refuses with the nearest codes. `lacking` starts the message: "M cannot write"."""
     if is_code(code) and (found := match(code, offered, any_script)):
         return found
-    meant = code if is_code(code) else code_of_name(code) or code
-    kin = [other for other in offered if is_code(meant) and is_code(other) and base(other) == base(meant)]
-    nearest = dict.fromkeys(kin + difflib.get_close_matches(meant, sorted(offered), n=5, cutoff=0))
-    raise InputError(f"{lacking} {code!r}. Its nearest codes: {', '.join(nearest)}.")
+    raise InputError(f"{lacking} {code!r}. Its nearest codes: {nearest(code, offered)}.")

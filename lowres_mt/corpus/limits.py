@@ -8,3 +8,6 @@ RECORD_LIMIT = 10_000_000
 
 MAX_RATIO = 2.5
 """How many times longer one side of a pair may be than the other."""
+
+SENTENCE_LIMIT = 2000
+"""Latin letters, or their worth in a denser script, in a sentence to mine. A longer one is counted and left out."""

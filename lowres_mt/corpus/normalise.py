@@ -2,11 +2,15 @@
 
 import re
 import unicodedata
+from functools import cache
+from typing import Any
 
 import regex
 
 _INVISIBLE = re.compile("[\x00-\x08\x0e-\x1b\x7f-\x84\x86-\x9f\xad\ufeff\ud800-\udfff]")
 _TONE_BEFORE_VOWEL = re.compile("([ou])([\u0300\u0301\u0303\u0309\u0323])([aey])")
+_TONE_ON_LAST = re.compile(r"(?:o[àáảãạèéẻẽẹ]|(?<!q)u[ỳýỷỹỵ])\b", re.IGNORECASE)
+_WIDE = re.compile("[０-９Ａ-Ｚａ-ｚ％]+|(?<=[0-9０-９])．")
 _NOT_WORD = regex.compile(r"[^\p{L}\p{M}\p{N}]+")
 _ASCII_NOT_WORD = bytes(code for code in range(128) if not chr(code).isalnum())
 
@@ -20,6 +24,34 @@ def for_model(text: str) -> str:
     if not text.isprintable():
         text = _INVISIBLE.sub("", text)
     return unicodedata.normalize("NFC", " ".join(text.split()))
+
+
+@cache
+def _simplifier() -> Any:
+    from opencc import OpenCC
+
+    return OpenCC("t2s")
+
+
+def standard_spelling(text: str, language: str) -> str:
+    """`for_model`, in one spelling: simplified Chinese, hòa for hoà, Đ for Ð, letters and digits of normal width."""
+    text = for_model(text)
+    if text.isascii():
+        return text
+    text = _WIDE.sub(lambda wide: unicodedata.normalize("NFKC", wide[0]), text)
+    if language == "zh":
+        return str(_simplifier().convert(text))
+    if language in ("km", "lo", "my", "th"):  # where it parts words
+        return " ".join(text.replace("\u200b", " ").split())
+    if language == "vi":
+        return _TONE_ON_LAST.sub(lambda found: _tone_on_first(found[0]), text.replace("Ð", "Đ").replace("ð", "đ"))
+    return text
+
+
+@cache
+def _tone_on_first(vowels: str) -> str:
+    first, second, tone = list(unicodedata.normalize("NFD", vowels))
+    return unicodedata.normalize("NFC", first + tone + second)
 
 
 def duplicate_key(text: str) -> str:

@@ -81,7 +81,7 @@ class Parallel:
             f"{path} names no format for pairs. Use .tsv, .csv, .jsonl or .tmx, or 'name.{LANG}' for two files.",
         )
         manifest = read_manifest(self.files[0]) or {}
-        self._tag: str | None = manifest.get("tag")
+        self.tag: str | None = manifest.get("tag")
         self._stored_reversed: bool | None = None
         if stored := manifest.get("columns", ()):
             keys = _keys(langs, tuple(stored))
@@ -90,12 +90,13 @@ class Parallel:
                 f"{path} holds {' and '.join(stored)}, not {' and '.join(langs)}, says {manifest_path(self.files[0])}.",
             )
             self._stored_reversed = keys != stored
-        self.synthetic_lang = langs[bool(self._stored_reversed)] if manifest.get("synthetic") else None
+        column = bool(self._stored_reversed) ^ manifest.get("synthetic_column", 0)
+        self.synthetic_lang = langs[column] if manifest.get("synthetic") else None
         """The language that a model wrote, where a manifest says so."""
 
     def __iter__(self) -> Iterator[Pair]:
         pairs, labelled = self._read()
-        if self._tag:
+        if self.tag:
             pairs = map(self._untag, pairs)
         if not labelled and not self._either_way:
             head = list(islice(pairs, _SAMPLE))
@@ -123,5 +124,5 @@ class Parallel:
         return iter(table), table.labelled
 
     def _untag(self, pair: Pair) -> Pair:
-        pair.source, pair.target = (side.removeprefix(f"{self._tag} ") for side in (pair.source, pair.target))
+        pair.source, pair.target = (side.removeprefix(f"{self.tag} ") for side in (pair.source, pair.target))
         return pair

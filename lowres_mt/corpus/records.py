@@ -15,11 +15,15 @@ class Line(NamedTuple):
     file: str | None = None
     document: str | None = None
     skip: str | None = None  # why it must not reach the model
+    other: str = ""  # the second side, where the line holds a pair
 
 
 @dataclass(slots=True)
 class Pair:
-    """A sentence pair, and where in the input it came from. `line` counts from 1."""
+    """A sentence pair, and where in the input it came from. Lines count from 1.
+
+    A mined pair comes from two places: `line`, `file` and `document` are then its target's.
+    """
 
     source: str
     target: str
@@ -27,6 +31,9 @@ class Pair:
     line: int | None = None
     file: str | None = None
     document: str | None = None
+    source_line: int | None = None
+    source_file: str | None = None
+    source_document: str | None = None
 
 
 class Reject(NamedTuple):

@@ -40,7 +40,7 @@ def _tsv(pair: Pair) -> str:
 
 
 class PairWriter:
-    """`langs` is (source, target). A pair's place in the input is recorded as its target's."""
+    """`langs` is (source, target)."""
 
     def __init__(
         self, path: PathLike, langs: tuple[str, str], format: str | None = None, name_files: bool = False
@@ -85,18 +85,26 @@ class PairWriter:
     def _jsonl(self, pair: Pair) -> str:
         source, target = self._langs
         record: dict[str, Any] = {"translation": {source: pair.source, target: pair.target}}
-        file = pair.file if self._name_files else None
-        for field, value in ("lines", pair.line), ("files", file), ("documents", pair.document):
-            if value is not None:
-                record[field] = {target: value}
+        places = {
+            "lines": (pair.source_line, pair.line),
+            "files": (pair.source_file, pair.file) if self._name_files else (None, None),
+            "documents": (pair.source_document, pair.document),
+        }
+        for field, values in places.items():
+            if values != (None, None):
+                record[field] = {
+                    lang: value for lang, value in zip(self._langs, values, strict=True) if value is not None
+                }
         if pair.score is not None:
             record["score"] = round(pair.score, 4)
         return jsonl.render(record)
 
     def _tmx(self, pair: Pair) -> str:
         score = "" if pair.score is None else f'<prop type="x-score">{pair.score:.4f}</prop>'
-        sides = zip(self._tags, (pair.source, pair.target), strict=True)
-        variants = "".join(f'<tuv xml:lang="{tag}"><seg>{_xml(text)}</seg></tuv>' for tag, text in sides)
+        documents = (pair.source_document, pair.document) if pair.source_line else (None, None)
+        notes = ("" if name is None else f'<prop type="x-document">{_xml(name)}</prop>' for name in documents)
+        sides = zip(self._tags, notes, (pair.source, pair.target), strict=True)
+        variants = "".join(f'<tuv xml:lang="{tag}">{note}<seg>{_xml(text)}</seg></tuv>' for tag, note, text in sides)
         return f"<tu>{score}{variants}</tu>\n"
 
 

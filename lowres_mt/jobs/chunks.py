@@ -25,12 +25,22 @@ class Chunk(NamedTuple):
         return xxh32_intdigest(f"{seed} {self.number}".encode()) >> 1
 
 
+def numbered(texts: Iterable[str]) -> Iterator[Line]:
+    """Lines from strings, which may come straight from a file with their line ends."""
+    if isinstance(texts, str):
+        raise TypeError("Expected a list or other iterable of lines, not one string.")
+    for number, text in enumerate(texts, 1):
+        if not isinstance(text, str):
+            raise TypeError(f"Line {number} is a {type(text).__name__}, not a string.")
+        yield Line((text[:-1].removesuffix("\r") if text[-1:] == "\n" else text).removeprefix("\ufeff"), number)
+
+
 def cut(lines: Iterable[Line], size: int) -> Iterator[Chunk]:
     """Chunks of about `size` bytes, so that one takes as long whether its lines are words or paragraphs."""
     number, members, room = 0, [], float(size)
     for line in lines:
         members.append(line)
-        text = line.text
+        text = line.text + line.other
         cost = 20 + (len(text) if text.isascii() else len(text.encode(errors="replace")))
         room -= cost / 50 if line.skip else cost
         if room <= 0:

@@ -2,14 +2,23 @@
 
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
+from typing import Protocol
 
 from xxhash import xxh3_128
 
-from lowres_mt.corpus.monolingual import Monolingual
 from lowres_mt.corpus.records import Line
 from lowres_mt.corpus.selection import is_candidate, mark_duplicates, mark_unsampled
 from lowres_mt.errors import InputError, require
 from lowres_mt.jobs.chunks import Chunk, cut
+
+
+class Text(Protocol):
+    paths: list[str]
+    repeatable: bool
+    several_files: bool
+    trimmed: int
+
+    def __iter__(self) -> Iterator[Line]: ...
 
 
 @dataclass(frozen=True)
@@ -21,7 +30,7 @@ class Survey:
 class Source:
     """`fingerprint` is that of the last whole reading, and does not depend on the chunks' size."""
 
-    def __init__(self, text: Monolingual, deduplicate: bool = False, sample: int | None = None, seed: int = 0) -> None:
+    def __init__(self, text: Text, deduplicate: bool = False, sample: int | None = None, seed: int = 0) -> None:
         require(sample is None or sample > 0, "sample must be at least 1.")
         require(sample is None or text.repeatable, "--sample needs files, not a pipe: it reads them twice.")
         self.text, self.fingerprint = text, ""
@@ -39,7 +48,7 @@ class Source:
     def _digested(self, size: int) -> Iterator[tuple[Chunk, str]]:
         digest = xxh3_128()
         for chunk in cut(self._lines(), size):
-            content = "".join(f"{line.number}\t{line.document}\t{line.text}\n" for line in chunk.lines)
+            content = "".join(f"{line.number}\t{line.document}\t{line.text}\n{line.other}" for line in chunk.lines)
             digest.update(content.encode(errors="backslashreplace"))
             yield chunk, digest.hexdigest()
         self.fingerprint = digest.hexdigest()

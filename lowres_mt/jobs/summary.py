@@ -22,6 +22,7 @@ class Tally:
     left_out: dict[str, int] = field(default_factory=dict)  # lines, by reason
     outputs_left_out: dict[str, int] = field(default_factory=dict)  # further outputs of a line, by reason
     flagged: dict[str, int] = field(default_factory=dict)  # written all the same, by what is wrong
+    scores: dict[str, int] = field(default_factory=dict)  # scored pairs, by each threshold that they reach
 
     def add(self, other: "Tally") -> None:
         for name, value in vars(other).items():

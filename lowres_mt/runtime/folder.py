@@ -1,6 +1,8 @@
 """The file in which a model folder describes itself."""
 
+import json
 from dataclasses import asdict, dataclass, field, fields
+from importlib.resources import files
 from pathlib import Path
 from typing import Any
 
@@ -23,9 +25,22 @@ class Description:
     made: dict[str, Any] = field(default_factory=dict)
 
     def save(self, folder: Path) -> None:
-        files = sorted(file.name for file in folder.iterdir() if file.is_file() and file.name[0] != ".")
-        listed = [name for name in files if name != NAME]
+        names = sorted(file.name for file in folder.iterdir() if file.is_file() and file.name[0] != ".")
+        listed = [name for name in names if name != NAME]
         write_json(folder / NAME, {"format": FORMAT, **asdict(self), "files": listed})
+
+
+def shipped(name: str) -> Path:
+    """A file or folder of models/, which a wheel holds inside the package, and a checkout beside it."""
+    package = Path(str(files("lowres_mt")))
+    return (package if (package / "models").is_dir() else package.parent) / "models" / name
+
+
+def read_json(path: Path) -> Any:
+    try:
+        return json.loads(path.read_bytes()) if path.is_file() else {}
+    except ValueError as error:
+        raise InputError(f"{path} is damaged ({error}). Copy or export the model again.") from None
 
 
 def read_description(folder: Path) -> Description | None:

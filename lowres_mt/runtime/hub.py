@@ -1,10 +1,12 @@
 """Downloads from the Hugging Face hub. No code is ever among them."""
 
 from pathlib import Path
+from typing import Any
 
+from lowres_mt.corpus.languages import is_code
 from lowres_mt.errors import InputError, LowresError
 
-_SMALL = ["*.json", "*.model", "*.spm", "*vocabulary.txt", "shortlist.*.txt", "README.md"]
+_SMALL = ["*.json", "*.model", "*.spm", "*vocabulary.txt", "vocab.txt", "merges.txt", "shortlist.*.txt", "README.md"]
 # The first kind of weights that a repository has is the one to take.
 _WEIGHTS = (["model*.safetensors"], ["pytorch_model*.bin"], ["model.bin"])
 
@@ -29,8 +31,8 @@ def download(model: str, weights: bool) -> Path:
             snapshot = snapshot_download(
                 name,
                 revision=revision or None,
-                allow_patterns=_SMALL + patterns,
-                ignore_patterns="*/*",
+                allow_patterns=_SMALL + patterns + [f"[0-9]_*/{pattern}" for pattern in patterns],
+                ignore_patterns=["[!0-9]*/*"],  # but for sentence-transformers' modules, such as 2_Dense
                 tqdm_class=Silent,
             )
             if any(any(Path(snapshot).glob(pattern)) for pattern in patterns):
@@ -50,10 +52,23 @@ def download(model: str, weights: bool) -> Path:
     return Path(snapshot)
 
 
-def licence(folder: Path) -> str | None:
-    """The licence that a model card's header states."""
+def _card(folder: Path) -> dict[str, Any]:
     from huggingface_hub import metadata_load
 
     card = folder / "README.md"
-    stated = (metadata_load(card) or {}).get("license") if card.is_file() else None
+    return (metadata_load(card) or {}) if card.is_file() else {}
+
+
+def licence(folder: Path) -> str | None:
+    """The licence that a model card's header states."""
+    stated = _card(folder).get("license")
     return str(stated) if stated else None
+
+
+def card_languages(folder: Path) -> list[str]:
+    """The languages that a model card's header lists."""
+    card = _card(folder)
+    entries = [card.get(field) or [] for field in ("language", "language_bcp47")]
+    listed = [code for entry in entries for code in (entry if isinstance(entry, list) else [entry])]
+    # YAML reads Norwegian's code as false.
+    return [code for code in ("no" if code is False else str(code) for code in listed) if is_code(code)]

@@ -10,13 +10,13 @@ from lowres_mt.corpus.records import Line, Pair, PathLike, Reject
 from lowres_mt.corpus.selection import mark_duplicates
 from lowres_mt.corpus.writers import PairWriter
 from lowres_mt.errors import require
-from lowres_mt.jobs.chunks import Advance, Chunk
+from lowres_mt.jobs.chunks import Advance, Chunk, numbered
 from lowres_mt.jobs.job import Progress, run_job
 from lowres_mt.jobs.source import Source
 from lowres_mt.jobs.summary import Summary, Tally
 from lowres_mt.runtime.compute import Compute
 from lowres_mt.translate.engine import Engine
-from lowres_mt.translate.front import Front, numbered
+from lowres_mt.translate.front import Front
 from lowres_mt.translate.judge import Judge
 from lowres_mt.translate.settings import TAG, Decoding, Filters
 

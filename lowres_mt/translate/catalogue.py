@@ -12,8 +12,7 @@ from lowres_mt.corpus.records import PathLike
 from lowres_mt.errors import InputError, LowresError, require, require_extra
 from lowres_mt.runtime import cache, hub
 from lowres_mt.runtime.children import Child
-from lowres_mt.runtime.folder import read_description
-from lowres_mt.translate.model import read_json
+from lowres_mt.runtime.folder import read_description, read_json
 
 log = logging.getLogger(__name__)
 
@@ -75,13 +74,8 @@ def find_model(model: PathLike | None, stored: str, langs: tuple[str, str]) -> F
     name, folder = os.fspath(model), Path(model)
     if (folder / "model.bin").is_file():
         return Found(folder, name)
-    if folder.is_dir():
-        require(
-            "model_type" in read_json(folder / "config.json"),
-            f"{name} holds no model: neither CTranslate2's model.bin nor a Transformers config.json.",
-        )
-        files = sorted((file.name, file.stat().st_size, file.stat().st_mtime_ns) for file in folder.iterdir())
-        return _converted(name, cache.cache_entry(str(folder.resolve()), stored, repr(files)), stored, langs)
-    require(not folder.exists(), f"{name} is a file. Name the model's folder.")
-    require(name.count("/") <= 1 and name[:1] not in "/.~", f"There is no model folder {name}.")
-    return _converted(name, cache.cache_entry(name, stored), stored, langs)
+    require(
+        not folder.is_dir() or "model_type" in read_json(folder / "config.json"),
+        f"{name} holds no translation model: neither CTranslate2's model.bin nor a Transformers config.json.",
+    )
+    return _converted(name, cache.conversion_entry(name, stored), stored, langs)

@@ -19,16 +19,6 @@ from lowres_mt.translate.engine import Engine
 Result = TypeVar("Result")
 
 
-def numbered(texts: Iterable[str]) -> Iterator[Line]:
-    """Lines from strings, which may come straight from a file with their line ends."""
-    if isinstance(texts, str):
-        raise TypeError("Expected a list or other iterable of lines, not one string.")
-    for number, text in enumerate(texts, 1):
-        if not isinstance(text, str):
-            raise TypeError(f"Line {number} is a {type(text).__name__}, not a string.")
-        yield Line((text[:-1].removesuffix("\r") if text[-1:] == "\n" else text).removeprefix("\ufeff"), number)
-
-
 class Front:
     def __init__(self, engine: Engine, chunk_size: int | None) -> None:
         require(chunk_size is None or chunk_size > 0, "chunk-size must be at least 1.")

@@ -1,11 +1,9 @@
 """A CTranslate2 folder, ours or anyone's, opened for one direction."""
 
-import json
 from pathlib import Path
-from typing import Any
 
 from lowres_mt.errors import InputError, require
-from lowres_mt.runtime.folder import Description, read_description
+from lowres_mt.runtime.folder import Description, read_description, read_json
 from lowres_mt.translate import pieces
 from lowres_mt.translate.families import FAMILIES, direction, recognise
 from lowres_mt.translate.weights import read_sizes
@@ -20,13 +18,6 @@ ANY = "any"
 
 def shortlist_file(folder: Path, lang: str) -> Path:
     return folder / f"shortlist.{lang}.txt"
-
-
-def read_json(path: Path) -> Any:
-    try:
-        return json.loads(path.read_bytes()) if path.is_file() else {}
-    except ValueError as error:
-        raise InputError(f"{path} is damaged ({error}). Copy or export the model again.") from None
 
 
 def read_vocabulary(folder: Path, side: str) -> list[str]:

@@ -11,13 +11,13 @@ from lowres_mt.corpus.limits import LINE_LIMIT
 from lowres_mt.corpus.monolingual import Monolingual, Paths
 from lowres_mt.corpus.records import PathLike, Reject
 from lowres_mt.corpus.writers import Target
-from lowres_mt.jobs.chunks import Advance, Chunk
+from lowres_mt.jobs.chunks import Advance, Chunk, numbered
 from lowres_mt.jobs.job import Progress, run_job
 from lowres_mt.jobs.source import Source
 from lowres_mt.jobs.summary import Summary, Tally
 from lowres_mt.runtime.compute import Compute
 from lowres_mt.translate.engine import Engine, Translation
-from lowres_mt.translate.front import Front, numbered
+from lowres_mt.translate.front import Front
 from lowres_mt.translate.settings import Decoding
 
 

@@ -2,8 +2,7 @@
 
 import os
 import shutil
-from collections.abc import Callable, Iterator, Sequence
-from concurrent.futures import CancelledError, ThreadPoolExecutor
+from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from pathlib import Path
 from queue import LifoQueue
@@ -13,6 +12,7 @@ from typing import Any, NamedTuple, Protocol
 from lowres_mt.errors import InputError, LowresError
 from lowres_mt.runtime.children import Child, serve
 from lowres_mt.runtime.compute import load_cublas
+from lowres_mt.runtime.pool import Pool
 from lowres_mt.translate.model import engine_files
 
 _HANDS = 8
@@ -85,34 +85,11 @@ def _decode(translator: Any, batch: Batch) -> Decoded:
     return [(result.hypotheses, result.scores) for result in results]
 
 
-class _Pool:
-    """Threads that hand work on and wait for it. Closing drops the work that has not begun."""
-
-    def __init__(self, threads: int) -> None:
-        self._threads = ThreadPoolExecutor(threads, "lowres-mt-batch")
-        self._owner, self._closed = os.getpid(), False
-
-    def map(self, work: Callable[[Any], Any], items: Sequence[Any]) -> Iterator[Any]:
-        if os.getpid() != self._owner:
-            raise LowresError("This translator was made before a fork. Make one in each process instead.")
-        try:
-            if not self._closed:
-                yield from map(work, items) if len(items) < 2 else self._threads.map(work, items)
-                return
-        except CancelledError:
-            pass
-        raise LowresError("This translator is closed.")
-
-    def close(self) -> None:
-        self._closed = True
-        self._threads.shutdown(wait=False, cancel_futures=True)
-
-
 class SharedModel:
     def __init__(self, placement: Placement) -> None:
         self._translator = _load(placement)
         # Twice the workers, so that each has its next batch waiting while Python is busy.
-        self._pool = _Pool(2 * placement.workers)
+        self._pool = Pool(2 * placement.workers, "translator")
 
     def decode(self, batches: Sequence[Batch], seed: int) -> Iterator[tuple[int, Decoded]]:
         translator = self._translator
@@ -132,7 +109,7 @@ class SeededChildren:
 
     def __init__(self, placement: Placement) -> None:
         self._placement = placement._replace(workers=1)
-        self._pool = _Pool(placement.workers)
+        self._pool = Pool(placement.workers, "translator")
         self._children: list[Child] = []
         self._idle: LifoQueue[Child | None] = LifoQueue()
         for _ in range(placement.workers):
