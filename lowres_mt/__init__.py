@@ -12,6 +12,11 @@ if TYPE_CHECKING:
     from lowres_mt.errors import InputError, LowresError
     from lowres_mt.export.destination import export_model
     from lowres_mt.jobs.summary import Summary
+    from lowres_mt.mine.encoder import Encoder
+    from lowres_mt.mine.miner import Miner
+    from lowres_mt.mine.report import MiningSummary
+    from lowres_mt.mine.scorer import Scorer
+    from lowres_mt.mine.settings import Mining
     from lowres_mt.runtime.compute import Compute
     from lowres_mt.train.settings import Schedule, TranslatorSettings
     from lowres_mt.train.translator import train_translator
@@ -26,6 +31,11 @@ _MODULES = {
     "Filters": "translate.settings",
     "InputError": "errors",
     "LowresError": "errors",
+    "Encoder": "mine.encoder",
+    "Miner": "mine.miner",
+    "Mining": "mine.settings",
+    "MiningSummary": "mine.report",
+    "Scorer": "mine.scorer",
     "Pair": "corpus.records",
     "Summary": "jobs.summary",
     "Translator": "translate.translator",
@@ -39,11 +49,16 @@ __all__ = [
     "BackTranslator",
     "Compute",
     "Decoding",
+    "Encoder",
     "Filters",
     "InputError",
     "LowresError",
+    "Miner",
+    "Mining",
+    "MiningSummary",
     "Pair",
     "Schedule",
+    "Scorer",
     "Summary",
     "Translator",
     "TranslatorSettings",

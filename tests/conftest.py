@@ -2,6 +2,7 @@ import os
 import subprocess
 import sys
 
+import lingo
 import pytest
 import toy
 from hypothesis import settings
@@ -36,6 +37,17 @@ def model(tmp_path_factory):
         compute=lowres_mt.Compute("cpu", threads=1),
     )
     return folder / "model"
+
+
+@pytest.fixture(scope="session")
+def encoder(tmp_path_factory):
+    """An exported encoder that knows the two languages of `lingo` exactly."""
+    import lowres_mt
+
+    folder = tmp_path_factory.mktemp("lingo")
+    lowres_mt.export_model(lingo.save_encoder(folder)[0], folder / "exported")
+    lingo.set_unrelated_cosine(folder / "exported", 0.25)
+    return folder / "exported"
 
 
 @pytest.fixture

@@ -16,11 +16,8 @@ def bt(
     from_lang: o.From,
     to_lang: o.To,
     model: o.Model = None,
-    output: Annotated[
-        str,
-        Option("--output", "-o", metavar="FILE", help=".tsv, .jsonl, .tmx or 'name.{lang}', perhaps compressed."),
-    ] = "-",
-    format: Annotated[str | None, Option(metavar="tsv|jsonl|tmx", help="For standard output. [default: tsv]")] = None,
+    output: o.PairsOutput = "-",
+    format: o.Format = None,
     rejects: Annotated[str | None, Option(metavar="FILE", help="List each dropped line with its reason.")] = None,
     overwrite: o.Overwrite = False,
     encoding: o.Encoding = "utf-8",

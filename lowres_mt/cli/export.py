@@ -20,7 +20,7 @@ def export(
     encoding: o.Encoding = "utf-8",
     overwrite: o.Overwrite = False,
 ) -> None:
-    """Convert a model to CTranslate2, and check it against the original."""
+    """Convert a translator to CTranslate2, or a sentence encoder to ONNX, and check it against the original."""
     lang, _, file = (shortlist or "").partition("=")
     require(file or not shortlist, "--shortlist takes a language and a file, as in de=train.de.")
     description = lowres_mt.export_model(
@@ -31,7 +31,12 @@ def export(
         encoding=encoding,
         overwrite=overwrite,
     )
+    parity = description.made["parity"]
     report(
-        f"{model} -> {output} ({precision}; licence: {description.licence or 'not stated'}). "
-        f"It agrees with the original on {description.made['parity']['agreement']:.1%} of tokens."
+        f"{model} -> {output} ({description.made['precision']}; licence: {description.licence or 'not stated'}). "
+        + (
+            f"Its mean cosine to the original is {parity['mean_cosine']:.4f}."
+            if "mean_cosine" in parity
+            else f"It agrees with the original on {parity['agreement']:.1%} of tokens."
+        )
     )

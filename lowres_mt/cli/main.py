@@ -9,7 +9,7 @@ from typing import Annotated, NoReturn
 
 import typer
 
-from lowres_mt.cli import bt, evaluate, export, train, translate
+from lowres_mt.cli import bt, evaluate, export, mine, train, translate
 from lowres_mt.cli.switches import set_switches
 from lowres_mt.errors import InputError, LowresError
 from lowres_mt.version import __version__
@@ -18,6 +18,8 @@ from lowres_mt.version import __version__
 app = typer.Typer(no_args_is_help=True, add_completion=False, rich_markup_mode=None, pretty_exceptions_enable=False)
 app.command()(bt.bt)
 app.command()(translate.translate)
+app.command()(mine.mine)
+app.command()(mine.score)
 app.add_typer(train.app, name="train")
 app.command()(export.export)
 app.command()(evaluate.evaluate)

@@ -5,7 +5,7 @@ from typing import Annotated
 from typer import Argument, Option
 
 
-def _existing(paths: list[str]) -> list[str]:
+def existing(paths: list[str]) -> list[str]:
     """A mistyped name should not wait for a model to be downloaded."""
     from lowres_mt.corpus.files import check_exists
 
@@ -18,7 +18,7 @@ Inputs = Annotated[
     list[str],
     Argument(
         metavar="FILE...",
-        callback=_existing,
+        callback=existing,
         help="Lines of text, JSONL documents or a folder of documents; - is standard input.",
     ),
 ]
@@ -28,6 +28,11 @@ Model = Annotated[
     str | None,
     Option("--model", "-m", help="A folder, or a hub name[@revision]. [default: OPUS-MT, or else M2M100]"),
 ]
+PairsOutput = Annotated[
+    str,
+    Option("--output", "-o", metavar="FILE", help=".tsv, .jsonl, .tmx or 'name.{lang}', perhaps compressed."),
+]
+Format = Annotated[str | None, Option(metavar="tsv|jsonl|tmx", help="For standard output. [default: tsv]")]
 Overwrite = Annotated[bool, Option("--overwrite", help="Replace a finished output, or one begun differently.")]
 Encoding = Annotated[str, Option(metavar="NAME", help="The encoding of the input files.")]
 Documents = Annotated[bool, Option("--documents", help="Read JSONL documents, whatever the input is named.")]

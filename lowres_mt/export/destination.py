@@ -7,9 +7,13 @@ from pathlib import Path
 from lowres_mt.corpus.monolingual import Monolingual
 from lowres_mt.corpus.normalise import for_model
 from lowres_mt.corpus.records import PathLike
-from lowres_mt.errors import require
+from lowres_mt.errors import InputError, require
 from lowres_mt.jobs.checkpoints import open_checkpoints
-from lowres_mt.runtime.folder import NAME, Description, read_description
+from lowres_mt.mine.catalogue import BERT_TYPES
+from lowres_mt.runtime import hub
+from lowres_mt.runtime.cache import conversion_entry
+from lowres_mt.runtime.folder import NAME, Description, read_description, read_json
+from lowres_mt.runtime.sessions import require_runtime
 from lowres_mt.runtime.storage import replacing
 from lowres_mt.translate.catalogue import require_converter
 from lowres_mt.translate.model import Model
@@ -36,12 +40,27 @@ def check_replaceable(folder: Path, overwrite: bool) -> None:
         require(not foreign, f"{folder} also holds {', '.join(sorted(foreign))}. Move that, or choose another folder.")
 
 
+def _is_encoder(name: str) -> bool:
+    conversion_entry(name)  # refuses what is neither a folder nor a hub name
+    snapshot = Path(name) if Path(name).is_dir() else hub.download(name, weights=False)
+    return read_json(snapshot / "config.json").get("model_type") in BERT_TYPES
+
+
 def _convert(name: str, folder: Path, precision: str, lang: str, text: Monolingual | None) -> None:
     from lowres_mt.export.parity import probe_sentences
     from lowres_mt.export.pretrained import convert
     from lowres_mt.export.transformer import VOCABULARY, export_transformer, load_trained
 
-    if trained := read_description(Path(name)):
+    trained = read_description(Path(name))
+    if trained and trained.kind != "translator":
+        raise InputError(f"{name} is exported already. Give it to --model.")
+    if not trained and _is_encoder(name):
+        require(not text, "A sentence encoder writes no text, and takes no shortlist.")
+        require_runtime("Exporting a sentence encoder")
+        from lowres_mt.export import sentence_encoder
+
+        sentence_encoder.convert(name, folder, precision)
+    elif trained:
         require(not text, "A model from `train` has a small vocabulary already, and takes no shortlist.")
         langs = trained.reads[0], trained.writes[0]
         export_transformer(

@@ -18,10 +18,10 @@ from lowres_mt.export import shortlist
 from lowres_mt.export.parity import check_parity, probe_sentences, shortfall, versions
 from lowres_mt.runtime import hub
 from lowres_mt.runtime.children import serve
-from lowres_mt.runtime.folder import Description
+from lowres_mt.runtime.folder import Description, read_json
 from lowres_mt.runtime.storage import fingerprint
 from lowres_mt.translate.families import FAMILIES, direction, recognise
-from lowres_mt.translate.model import ANY, Model, read_json
+from lowres_mt.translate.model import ANY, Model
 from lowres_mt.translate.pieces import SENTENCEPIECE_FILES
 
 _MODEL_TYPES = ("marian", "m2m_100", "mbart", "t5")

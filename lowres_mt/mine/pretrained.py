@@ -1,0 +1,89 @@
+"""Running an exported BERT or XLM-R sentence encoder."""
+
+from collections.abc import Callable, Sequence
+from functools import cached_property
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from lowres_mt.errors import InputError
+from lowres_mt.mine.vectors import Matrix, unit
+from lowres_mt.runtime.batching import length_batches, pad
+from lowres_mt.runtime.folder import read_json
+from lowres_mt.runtime.pool import Pool
+from lowres_mt.runtime.sessions import open_session, run_session
+from lowres_mt.runtime.table import Table
+
+SETTINGS = "encoder.json"
+LOWER, UPPER = "lower.onnx", "upper.onnx"
+
+Ids = Sequence[int]
+
+
+class Pretrained:
+    """The network is in two parts, so that its lower layers alone can give a cheap sketch of a sentence."""
+
+    def __init__(self, folder: Path, device: str, pool: Pool, batch_tokens: int | None = None) -> None:
+        self._folder, self._device, self._pool = folder, device, pool
+        self.settings = read_json(folder / SETTINGS)
+        self.table = Table(folder)
+        self.width: int = self.settings["width"]
+        self.sketch_width: int = self.table.rows.shape[1]
+        # On a CPU, what keeps a batch's activations in a core's own cache.
+        self._batch_tokens = batch_tokens or (16_384 if device == "cuda" else 280_000 // self.sketch_width)
+
+    @cached_property
+    def tokenizer(self) -> Any:
+        from tokenizers import Tokenizer
+
+        try:
+            tokenizer = Tokenizer.from_file(str(self._folder / "tokenizer.json"))
+        except Exception as error:  # it raises no narrower class
+            raise InputError(f"{self._folder / 'tokenizer.json'} could not be loaded: {error}.") from None
+        tokenizer.encode_special_tokens = True  # "[SEP]" in a sentence is text
+        return tokenizer
+
+    @cached_property
+    def _sessions(self) -> list[Any]:
+        return [open_session(self._folder / name, self._device) for name in (LOWER, UPPER)]
+
+    def _windows(self, texts: Sequence[str]) -> tuple[list[Ids], list[int]]:
+        """Token ids, and the text that each run is from. A text too long for the model becomes several."""
+        settings = self.settings
+        start, end = settings["start"], settings["end"]
+        room = settings["max_tokens"] - len(start) - len(end)
+        prepared = [text.lower() for text in texts] if settings["lower_case"] else list(texts)
+        windows: list[Ids] = []
+        owners = []
+        for number, encoding in enumerate(self.tokenizer.encode_batch_fast(prepared, add_special_tokens=False)):
+            ids = encoding.ids
+            count = max(1, -(-len(ids) // room))
+            size = -(-len(ids) // count)
+            windows += [start + ids[part * size : (part + 1) * size] + end for part in range(count)]
+            owners += [number] * count
+        return windows, owners
+
+    def _run(self, texts: Sequence[str], width: int, finish: Callable[[Matrix, Matrix], Matrix]) -> Matrix:
+        windows, owners = self._windows(texts)
+        lower = self._sessions[0]
+
+        def run(batch: list[int]) -> Matrix:
+            ids, mask = pad([windows[number] for number in batch])
+            return finish(run_session(lower, states=self.table[ids], mask=mask), mask)
+
+        batches = length_batches(list(map(len, windows)), self._batch_tokens)
+        vectors = np.empty((len(windows), width), np.float32)
+        for batch, result in zip(batches, self._pool.map(run, batches), strict=True):
+            vectors[batch] = result
+        if len(windows) > len(texts):
+            vectors = np.add.reduceat(vectors, np.searchsorted(owners, range(len(texts))))
+        return unit(vectors)
+
+    def encode(self, texts: Sequence[str], language: str) -> Matrix:
+        upper = self._sessions[1]
+        return self._run(texts, self.width, lambda states, mask: run_session(upper, states=states, mask=mask))
+
+    def sketch(self, texts: Sequence[str]) -> Matrix:
+        """The mean of the lower layers' states."""
+        return self._run(texts, self.sketch_width, lambda states, mask: np.einsum("bl,blw->bw", mask, states))
