@@ -18,6 +18,8 @@ if TYPE_CHECKING:
     from lowres_mt.mine.scorer import Scorer
     from lowres_mt.mine.settings import Mining
     from lowres_mt.runtime.compute import Compute
+    from lowres_mt.train.miner.run import train_miner
+    from lowres_mt.train.miner.settings import MinerSettings
     from lowres_mt.train.settings import Schedule, TranslatorSettings
     from lowres_mt.train.translator import train_translator
     from lowres_mt.translate.backtranslator import BackTranslator
@@ -43,6 +45,8 @@ _MODULES = {
     "TranslatorSettings": "train.settings",
     "evaluate": "corpus.metrics",
     "export_model": "export.destination",
+    "MinerSettings": "train.miner.settings",
+    "train_miner": "train.miner.run",
     "train_translator": "train.translator",
 }
 __all__ = [
@@ -54,6 +58,7 @@ __all__ = [
     "InputError",
     "LowresError",
     "Miner",
+    "MinerSettings",
     "Mining",
     "MiningSummary",
     "Pair",
@@ -64,6 +69,7 @@ __all__ = [
     "TranslatorSettings",
     "evaluate",
     "export_model",
+    "train_miner",
     "train_translator",
 ]
 
@@ -73,7 +79,7 @@ logging.getLogger(__name__).addHandler(logging.NullHandler())
 def __getattr__(name: str) -> Any:
     if name not in _MODULES:
         raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
-    if name == "train_translator":
+    if name.startswith("train_"):
         import_module(f"{__name__}.errors").require_extra("train", "Training", "torch", "safetensors")
     return getattr(import_module(f"{__name__}.{_MODULES[name]}"), name)
 

@@ -31,6 +31,9 @@ def mine(
     speed: Annotated[
         str, Option(metavar="exact|fast", help="fast: the full encoder reads only a shortlist.")
     ] = Mining.speed,
+    first_stage: Annotated[
+        str | None, Option(metavar="MODEL", help="A cheap encoder that makes the shortlist. Implies --speed fast.")
+    ] = None,
     threshold: Annotated[float, Option(help="The least probability to keep.")] = Mining.threshold,
     match_documents: Annotated[
         bool, Option("--match-documents", help="Pair documents first, and mine within those pairs.")
@@ -60,6 +63,7 @@ def mine(
             model,
             langs=langs,
             settings=settings,
+            first_stage=first_stage,
             exclude=exclude or (),
             compute=compute,
             encoding=encoding,

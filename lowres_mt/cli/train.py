@@ -7,7 +7,9 @@ from typer import Argument, Option, Typer
 import lowres_mt
 from lowres_mt.cli import options as o
 from lowres_mt.cli.display import meter, report
+from lowres_mt.errors import require
 from lowres_mt.runtime.compute import Compute
+from lowres_mt.train.miner.settings import FILTERS, MINER_PRESETS, PARTS, TAGGERS, MinerSettings
 from lowres_mt.train.settings import PRESETS, Schedule, TranslatorSettings
 
 app = Typer(no_args_is_help=True, rich_markup_mode=None, help="Train a model, and export it.")
@@ -15,6 +17,9 @@ app = Typer(no_args_is_help=True, rich_markup_mode=None, help="Train a model, an
 Size = Annotated[int | None, Option(metavar="N", help="[default: the preset's]")]
 Rate = Annotated[float | None, Option(help="[default: the preset's]")]
 Files = list[str] | None
+TrainPrecision = Annotated[
+    str, Option(metavar="auto|bfloat16|float32", help="auto: bfloat16 where the hardware has it.")
+]
 
 
 @app.command()
@@ -58,9 +63,7 @@ def translator(
     weight_decay: Rate = None,
     clip: Rate = None,
     precision: o.Stored = "int8",
-    train_precision: Annotated[
-        str, Option(metavar="auto|bfloat16|float32", help="auto: bfloat16 where the hardware has it.")
-    ] = Compute.precision,
+    train_precision: TrainPrecision = Compute.precision,
     device: o.Device = Compute.device,
     threads: o.Threads = None,
     encoding: o.Encoding = "utf-8",
@@ -110,4 +113,93 @@ def translator(
             progress=progress,
         )
     if result and not quiet:
+        report(result)
+
+
+@app.command()
+def miner(
+    langs: Annotated[tuple[str, str], Option(metavar="LANG LANG", help="The two languages.")],
+    output: Annotated[str, Option("--output", "-o", metavar="DIR", help="The model's folder.")],
+    pairs: Annotated[Files, Argument(metavar="FILE...", help="'name.{lang}', .tsv, .csv, .jsonl or .tmx.")] = None,
+    preset: Annotated[str, Option(metavar="NAME", help=", ".join(MINER_PRESETS))] = MinerSettings.preset,
+    mono: Annotated[Files, Option(metavar="LANG=FILE", help="Lines or documents. Repeatable.")] = None,
+    teacher: Annotated[str | None, Option(metavar="MODEL", help="Learn from its vectors for --mono.")] = None,
+    teacher_sentences: Annotated[
+        int, Option(metavar="N", help="For it to read at first, and at most in each round.")
+    ] = MinerSettings.teacher_sentences,
+    init: Annotated[str | None, Option(metavar="MODEL", help="The encoder to adapt. [default: LaBSE]")] = None,
+    rounds: Annotated[
+        int | None, Option(metavar="N", help="Mine --mono, and train again. [default: 1 with --teacher; adapt, 1 or 2]")
+    ] = None,
+    valid: Annotated[Files, Option(metavar="FILE", help="Pairs to validate on. [default: some held out]")] = None,
+    lexicon: Annotated[str | None, Option(metavar="FILE", help="Pairs of words, added to those learnt.")] = None,
+    exclude: o.Exclude = None,
+    without: Annotated[Files, Option(metavar="PART", help=f"Repeatable: {', '.join(PARTS)}.")] = None,
+    tagger: Annotated[str, Option(metavar="|".join(TAGGERS), help="For words and POS.")] = MinerSettings.tagger,
+    filters: Annotated[
+        Files,
+        Option("--filter", metavar="NAME", help=f"{', '.join(FILTERS)} or none. [default: those that raise F1]"),
+    ] = None,
+    max_length_ratio: float = MinerSettings.max_length_ratio,
+    min_cooccurrence: float = MinerSettings.min_cooccurrence,
+    max_pos_difference: int = MinerSettings.max_pos_difference,
+    width: Size = None,
+    lstm: Size = None,
+    feed_forward: Size = None,
+    batch: Size = None,
+    epochs: Rate = None,
+    learning_rate: Rate = None,
+    max_minutes: Annotated[float | None, Option(help="Of updates, shared between the rounds.")] = None,
+    max_updates: Annotated[int | None, Option(metavar="N", help="A round. [default: by --epochs]")] = None,
+    seed: o.Seed = Schedule.seed,
+    precision: o.Stored = "int8",
+    train_precision: TrainPrecision = Compute.precision,
+    device: o.Device = Compute.device,
+    threads: o.Threads = None,
+    encoding: o.Encoding = "utf-8",
+    overwrite: o.Overwrite = False,
+    quiet: o.Quiet = False,
+) -> None:
+    """Train an encoder for mine and score. The same command again resumes."""
+    texts: dict[str, list[str]] = {}
+    for lang, _, file in (entry.partition("=") for entry in mono or ()):
+        require(file, "--mono takes a language and a file, as in zh=news.zh.")
+        texts.setdefault(lang, []).append(file)
+    settings = MinerSettings(
+        preset=preset,
+        rounds=rounds,
+        teacher_sentences=teacher_sentences,
+        without=tuple(without or ()),
+        tagger=tagger,
+        filters=tuple(name for name in filters if name != "none") if filters else None,
+        max_length_ratio=max_length_ratio,
+        min_cooccurrence=min_cooccurrence,
+        max_pos_difference=max_pos_difference,
+        width=width,
+        lstm=lstm,
+        feed_forward=feed_forward,
+        batch=batch,
+        epochs=epochs,
+        learning_rate=learning_rate,
+    )
+    with meter(quiet, "updates") as progress:
+        result = lowres_mt.train_miner(
+            pairs or (),
+            output,
+            langs=langs,
+            mono=texts,
+            teacher=teacher,
+            init=init,
+            valid=valid or (),
+            lexicon=lexicon,
+            exclude=exclude or (),
+            settings=settings,
+            schedule=Schedule(max_updates, max_minutes, seed=seed),
+            compute=Compute(device, threads, train_precision),
+            precision=precision,
+            encoding=encoding,
+            overwrite=overwrite,
+            progress=progress,
+        )
+    if not quiet:
         report(result)

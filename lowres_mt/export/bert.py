@@ -1,24 +1,11 @@
 """A BERT or XLM-R encoder as ONNX graphs. Token embeddings stay outside them, in a table that is read from disk."""
 
-from pathlib import Path
 from typing import Any
 
 import numpy as np
 
 from lowres_mt.errors import require
-from lowres_mt.export.graph import Graph, Weights, ints, quantise_rows
-from lowres_mt.runtime.table import SCALES, TABLE
-
-
-def save_table(table: Weights, folder: Path, precision: str) -> None:
-    """(tokens, width)"""
-    if precision == "int8":
-        blocks = [quantise_rows(table[start : start + 8192]) for start in range(0, len(table), 8192)]
-        rows, scales = (np.concatenate(parts) for parts in zip(*blocks, strict=True))
-    else:
-        rows, scales = table.astype(precision, copy=False), np.ones(len(table), np.float32)
-    np.save(folder / TABLE, rows)
-    np.save(folder / SCALES, scales)
+from lowres_mt.export.graph import Graph, Weights, ints
 
 
 class Bert:

@@ -14,6 +14,7 @@ from numpy.typing import NDArray
 from onnx import helper, numpy_helper
 
 from lowres_mt.runtime.sessions import saturates
+from lowres_mt.runtime.table import SCALES, TABLE
 
 Weights = NDArray[np.float32]
 _CONTRIB = {"BiasGelu", "DynamicQuantizeLSTM", "FusedMatMul", "MatMulIntegerToFloat"}
@@ -28,6 +29,17 @@ def quantise_rows(matrix: Weights, top: int = 127) -> tuple[NDArray[np.int8], We
     """(rows, columns) as whole numbers within ±`top`, and a scale for each row."""
     scales = np.maximum(np.abs(matrix).max(axis=1), 1e-12) / np.float32(top)
     return np.rint(matrix / scales[:, None]).astype(np.int8), scales
+
+
+def save_table(table: Weights, folder: Path, precision: str) -> None:
+    """(tokens, width)"""
+    if precision == "int8":
+        blocks = [quantise_rows(table[start : start + 8192]) for start in range(0, len(table), 8192)]
+        rows, scales = (np.concatenate(parts) for parts in zip(*blocks, strict=True))
+    else:
+        rows, scales = table.astype(precision, copy=False), np.ones(len(table), np.float32)
+    np.save(folder / TABLE, rows)
+    np.save(folder / SCALES, scales)
 
 
 class Rows(NamedTuple):

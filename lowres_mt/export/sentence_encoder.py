@@ -11,11 +11,11 @@ from safetensors.torch import load_file
 from torch import Tensor
 
 from lowres_mt.errors import InputError, LowresError, require
-from lowres_mt.export.bert import Bert, save_table
-from lowres_mt.export.graph import Graph, ints
+from lowres_mt.export.bert import Bert
+from lowres_mt.export.graph import Graph, ints, save_table
 from lowres_mt.export.parity import probe_sentences, versions
-from lowres_mt.mine.catalogue import BERT_TYPES, KIND
-from lowres_mt.mine.pretrained import LOWER, SETTINGS, UPPER, Pretrained
+from lowres_mt.mine.catalogue import BERT_TYPES, KIND, SETTINGS
+from lowres_mt.mine.pretrained import LOWER, UPPER, Pretrained
 from lowres_mt.mine.vectors import Matrix
 from lowres_mt.runtime import hub
 from lowres_mt.runtime.children import serve
@@ -108,13 +108,19 @@ class SentenceModel:
         return self.pool(self.network(**tokens).last_hidden_state, tokens["attention_mask"])[0].numpy()
 
 
-def _write_graphs(model: SentenceModel, bert: Bert, folder: Path, precision: str) -> None:
-    middle = min(bert.layers - 1, round(bert.layers * _SKETCH_SHARE))
-    g = Graph(precision)
-    g.save(folder / LOWER, lower=bert.encode(g, range(middle), embed=True)[0])
+def lower_layers(layers: int) -> int:
+    return min(layers - 1, round(layers * _SKETCH_SHARE))
 
+
+def write_lower(bert: Bert, path: Path, precision: str) -> None:
     g = Graph(precision)
-    x, mask = bert.encode(g, range(middle, bert.layers), first_token=model.pooling == "cls")
+    g.save(path, lower=bert.encode(g, range(lower_layers(bert.layers)), embed=True)[0])
+
+
+def _write_graphs(model: SentenceModel, bert: Bert, folder: Path, precision: str) -> None:
+    write_lower(bert, folder / LOWER, precision)
+    g = Graph(precision)
+    x, mask = bert.encode(g, range(lower_layers(bert.layers), bert.layers), first_token=model.pooling == "cls")
     if model.pooling == "mean":
         shares = g("Unsqueeze", g("Div", mask, g("ReduceSum", mask, ints(1))), ints(1))
         x = g("Squeeze", g("MatMul", shares, x), ints(1))
@@ -134,7 +140,7 @@ def _probes() -> list[str]:
     return probe_sentences() + others
 
 
-def export_encoder(model: SentenceModel, folder: Path, precision: str, reads: list[str] | None = None) -> None:
+def export_encoder(model: SentenceModel, folder: Path, precision: str) -> None:
     """Fill the new `folder`. If int8 is too far from the original, the layers stay float32."""
     bert, backend = Bert(model.network), model.tokenizer.backend_tokenizer
     folder.mkdir()
@@ -177,8 +183,9 @@ def export_encoder(model: SentenceModel, folder: Path, precision: str, reads: li
         "versions": versions() | {"transformers": transformers.__version__},
         "fingerprint": fingerprint(sorted(folder.iterdir())),
     }
-    covered = hub.card_languages(model.snapshot) if reads is None else reads
-    Description(KIND, "bert", covered, [], hub.licence(model.snapshot), made=made).save(folder)
+    Description(KIND, "bert", hub.card_languages(model.snapshot), [], hub.licence(model.snapshot), made=made).save(
+        folder
+    )
 
 
 def convert(name: str, folder: Path, precision: str) -> None:

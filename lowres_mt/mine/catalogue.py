@@ -13,6 +13,7 @@ from lowres_mt.runtime.sessions import saturates
 log = logging.getLogger(__name__)
 
 KIND = "encoder"
+SETTINGS = "encoder.json"
 BERT_TYPES = ("bert", "xlm-roberta", "roberta", "camembert")
 
 

@@ -52,10 +52,10 @@ class Classifier(NamedTuple):
     def stored(self) -> dict[str, Any]:
         return {"format": FORMAT, **{name: head.stored() for name, head in self._asdict().items()}}
 
-    def in_corpus(self, features: Features) -> Matrix:
-        """The log-odds of all the candidates of one corpus."""
+    def in_corpus(self, features: Features, unseen: float = 0) -> Matrix:
+        """The log-odds of all the candidates of one corpus, but for `unseen` unrelated ones."""
         ratios = np.stack([self.near_miss.logits(features), self.unrelated.logits(features)], axis=1)
-        shares = class_shares(ratios)
+        shares = class_shares(ratios, unseen)
         odds: Matrix = -np.logaddexp.reduce(np.log(shares[1:] / shares[0]) - ratios, axis=1)
         return odds
 
@@ -74,7 +74,7 @@ def load_classifier(model: Path) -> Classifier:
     return _read(model / NAME if (model / NAME).is_file() else shipped(NAME))
 
 
-def class_shares(ratios: Matrix) -> Matrix:
+def class_shares(ratios: Matrix, unseen: float = 0) -> Matrix:
     """The shares of translations, near misses and unrelated pairs that make these (candidates, 2) ratios likeliest.
 
     This is the EM of Saerens et al. (2002). Half a pair of each kind keeps it finite when nothing, or everything,
@@ -84,7 +84,7 @@ def class_shares(ratios: Matrix) -> Matrix:
     likelihoods = np.exp(logs - logs.max(axis=1, keepdims=True))
     shares = np.full(3, 1 / 3, np.float32)
     for _ in range(_MOST_ROUNDS):
-        counts = shares * ((1 / (likelihoods @ shares)) @ likelihoods) + np.float32(0.5)
+        counts = shares * ((1 / (likelihoods @ shares)) @ likelihoods) + np.array([0.5, 0.5, 0.5 + unseen], np.float32)
         counts[1] = max(counts[1], _LEAST_NEAR_MISSES * counts[0])
         earlier, shares = shares, counts / counts.sum()
         if np.allclose(shares, earlier, rtol=1e-3, atol=0):

@@ -8,7 +8,7 @@ import numpy as np
 
 from lowres_mt.mine.encoder import Encoder, Heard
 from lowres_mt.mine.evidence import Texts
-from lowres_mt.mine.vectors import Indices, VectorFile
+from lowres_mt.mine.vectors import Indices, Matrix, VectorFile
 
 _SAMPLE = 8192
 
@@ -26,8 +26,8 @@ class Encoded(NamedTuple):
     files: Files
 
     @classmethod
-    def empty(cls, folder: Path, width: int) -> "Encoded":
-        return cls(([], []), vector_files(folder, "full", width))
+    def empty(cls, folder: Path, name: str, width: int) -> "Encoded":
+        return cls(([], []), vector_files(folder, name, width))
 
     def extend(self, texts: Texts, langs: Sequence[str], encoder: Encoder, heard: Heard | None = None) -> None:
         for own, file, more, lang in zip(self.texts, self.files, texts, langs, strict=True):
@@ -40,6 +40,9 @@ class Encoded(NamedTuple):
 
     def pair_texts(self, sources: Indices, targets: Indices) -> Texts:
         return [self.texts[0][row] for row in sources.tolist()], [self.texts[1][row] for row in targets.tolist()]
+
+    def pair_vectors(self, sources: Indices, targets: Indices) -> tuple[Matrix, Matrix]:
+        return self.files[0].read(sources), self.files[1].read(targets)
 
     def brought_together(self) -> tuple["Encoded", float]:
         """With both sides about one centre, and how far apart their centres were, squared.

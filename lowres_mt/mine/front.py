@@ -18,7 +18,7 @@ class Front:
         languages.check_pair(*langs)
         self.langs = langs[0], langs[1]
         self.encoder = Encoder(model, compute=compute, cache=cache)
-        self._uncovered = self.encoder.uncovered(self.langs)
+        self.encoder.check_languages(self.langs)
         self._classifier = load_classifier(self.encoder.folder)
         self.fingerprint = xxh3_128_hexdigest(repr((self.encoder.fingerprint, self._classifier.stored())).encode())
         """Identifies the encoder and the classifier, wherever they are stored."""
@@ -29,7 +29,7 @@ class Front:
             "columns": list(self.langs),
             "model": self.encoder.model,
             "model_licence": self.encoder.description.licence,
-            "uncovered_languages": self._uncovered,
+            "uncovered_languages": [lang for lang in self.langs if self.encoder.covers(lang) is False],
         }
 
     def close(self) -> None:

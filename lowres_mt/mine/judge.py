@@ -1,17 +1,21 @@
 """From candidates to probabilities: the features of each pair, the classifier, and the corpus's own prior."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
+from functools import partial
 from typing import NamedTuple
 
 import numpy as np
+from numpy.typing import NDArray
 
 from lowres_mt.mine.classifier import Classifier, Head, sigmoid
 from lowres_mt.mine.encoded import Encoded
 from lowres_mt.mine.encoder import Encoder
 from lowres_mt.mine.evidence import Evidence, Texts, gather
 from lowres_mt.mine.gaps import GAPS, find_gaps
+from lowres_mt.mine.learnt import passes
 from lowres_mt.mine.margins import Candidates, one_to_one, with_margins
 from lowres_mt.mine.search import Edges
+from lowres_mt.mine.siamese import Siamese
 from lowres_mt.mine.vectors import Indices, Matrix
 
 LEAST_PROBABILITY = 0.02  # below this, a pair is not worth a closer look, and its score is an upper bound
@@ -19,6 +23,7 @@ CROWD = 32  # sentences a side, for margins to mean something
 _LEAST_MARGIN = 1.02
 _COPY = 0.8  # text that is copied, not translated, has the best cosine of all
 _UNRELATED = 0.2  # the cosine of unrelated sentences, as the classifier knows it
+_CANDIDATES = 0.35  # that a sentence with no translation gives
 _BLOCK = 4096
 
 
@@ -29,6 +34,10 @@ class Mined(NamedTuple):
     targets: Indices
     probabilities: Matrix
     margins: Matrix
+
+    @classmethod
+    def nothing(cls) -> "Mined":
+        return cls._make(np.empty(0, kind) for kind in (np.int64, np.int64, np.float32, np.float32))
 
 
 def _blocks(rows: Indices) -> Iterator[Indices]:
@@ -44,6 +53,7 @@ class Judge:
     def __init__(self, encoder: Encoder, langs: tuple[str, str], remember: bool = False) -> None:
         self._encoder, self._langs = encoder, langs
         self._known: dict[int, Matrix] | None = {} if remember else None
+        self._fields = Evidence._fields + encoder.learnt.fields + ("verdict",) * encoder.settings.get("verdict", False)
         self._scale = np.float32((1 - _UNRELATED) / (1 - encoder.unrelated_cosine))
 
     def _rescaled(self, cosines: Matrix) -> Matrix:
@@ -52,13 +62,24 @@ class Judge:
     def _gaps(self, texts: Texts, vectors: tuple[Matrix, Matrix]) -> dict[str, Matrix]:
         return dict(zip(GAPS, find_gaps(texts, self._langs, vectors, self._encoder.vectors), strict=True))
 
+    def _gather(self, texts: Texts, vectors: Callable[[], tuple[Matrix, Matrix]]) -> Matrix:
+        """(pairs, `_fields`)"""
+        network = self._encoder.network
+        parts = [gather(texts, self._langs), self._encoder.learnt.gather(texts, self._langs)]
+        if "verdict" in self._fields and isinstance(network, Siamese):
+            parts.append(network.verdicts(*vectors())[:, None])
+        return np.concatenate(parts, axis=1)
+
+    def _passing(self, features: dict[str, Matrix]) -> NDArray[np.bool_]:
+        return (features["copied"] < _COPY) & passes(features, self._encoder.filters)
+
     def score(self, head: Head, texts: Texts) -> Matrix:
         """Each pair's probability, from that pair alone."""
         sources, targets = map(self._encoder.vectors, texts, self._langs)
-        features = dict(zip(Evidence._fields, gather(texts, self._langs).T, strict=True))
+        features = dict(zip(self._fields, self._gather(texts, lambda: (sources, targets)).T, strict=True))
         features["cosine"] = self._rescaled(np.einsum("nw,nw->n", sources, targets))
         logits = head.logits(features | self._gaps(texts, (sources, targets)))
-        return np.where(features["copied"] < _COPY, sigmoid(logits), np.float32(0))
+        return np.where(self._passing(features), sigmoid(logits), np.float32(0))
 
     def candidates(
         self, encoded: Encoded, neighbours: Edges, pairs: Edges | None = None, searched: tuple[float, float] = (1, 1)
@@ -71,17 +92,18 @@ class Judge:
 
     def features(self, encoded: Encoded, found: Candidates, blindness: float) -> dict[str, Matrix]:
         """With no gaps yet, which cost a pass of the encoder."""
-        evidence = np.empty((len(found.sources), len(Evidence._fields)), np.float32)
+        evidence = np.empty((len(found.sources), len(self._fields)), np.float32)
         keys, new = (found.sources << 32 | found.targets).tolist(), np.ones(len(evidence), bool)
         for row, key in enumerate(keys if self._known else ()):
             if self._known and key in self._known:
                 evidence[row], new[row] = self._known[key], False
         for rows in _blocks(np.flatnonzero(new)):
-            evidence[rows] = gather(encoded.pair_texts(found.sources[rows], found.targets[rows]), self._langs)
+            ends = found.sources[rows], found.targets[rows]
+            evidence[rows] = self._gather(encoded.pair_texts(*ends), partial(encoded.pair_vectors, *ends))
         if self._known is not None:
             self._known = dict(zip(keys, evidence, strict=True))
         return {
-            **dict(zip(Evidence._fields, evidence.T, strict=True)),
+            **dict(zip(self._fields, evidence.T, strict=True)),
             "cosine": found.cosines,
             "margin": found.margins,
             "least_lead": found.least_lead,
@@ -93,19 +115,19 @@ class Judge:
     def add_gaps(self, features: dict[str, Matrix], encoded: Encoded, found: Candidates, wanted: Indices) -> None:
         """But not in a language that the encoder lacks, where its word would mean nothing."""
         for rows in _blocks(wanted[features["blindness"][wanted] == 0]):
-            sources, targets = found.sources[rows], found.targets[rows]
-            vectors = encoded.files[0].read(sources), encoded.files[1].read(targets)
-            for name, values in self._gaps(encoded.pair_texts(sources, targets), vectors).items():
+            ends = found.sources[rows], found.targets[rows]
+            for name, values in self._gaps(encoded.pair_texts(*ends), encoded.pair_vectors(*ends)).items():
                 features[name][rows] = values
 
-    def choose(self, classifier: Classifier, encoded: Encoded, found: Candidates, blindness: float) -> Mined:
+    def choose(self, classifier: Classifier, encoded: Encoded, found: Candidates, blindness: float, unread: int) -> Mined:
+        """`unread` sentences were left off a shortlist. Without them, the corpus would seem far more parallel."""
         features = self.features(encoded, found, blindness)
-        translated = features["copied"] < _COPY
+        translated = self._passing(features)
         found, features = found.select(translated), {name: values[translated] for name, values in features.items()}
 
         def logits() -> Matrix:
             crowded = min(encoded.sizes) >= CROWD
-            return classifier.in_corpus(features) if crowded else classifier.alone.logits(features)
+            return classifier.in_corpus(features, _CANDIDATES * unread) if crowded else classifier.alone.logits(features)
 
         # A gap can only lower a probability.
         self.add_gaps(features, encoded, found, np.flatnonzero(sigmoid(logits()) >= LEAST_PROBABILITY))

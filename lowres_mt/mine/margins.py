@@ -8,7 +8,7 @@ from numpy.typing import NDArray
 from lowres_mt.mine.search import Edges, K, ranks
 from lowres_mt.mine.vectors import Indices, Matrix
 
-_UNSEARCHED = 0.75  # a shortlist holds more of the near neighbours than a random share would
+_UNSEARCHED = 0.5  # a shortlist holds more of the near neighbours than a random share would
 _RUNNER_UP = 0.02  # how far behind a sentence's best margin another is still worth a look
 
 

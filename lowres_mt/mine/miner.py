@@ -22,14 +22,14 @@ from lowres_mt.jobs.checkpoints import Checkpoints, open_checkpoints
 from lowres_mt.jobs.chunks import numbered
 from lowres_mt.jobs.job import Progress
 from lowres_mt.jobs.outputs import Outputs
+from lowres_mt.mine.encoder import Encoder
 from lowres_mt.mine.front import Front
 from lowres_mt.mine.gold import Gold
 from lowres_mt.mine.judge import Mined
-from lowres_mt.mine.pipeline import Pipeline, Sides
+from lowres_mt.mine.pipeline import Pipeline
 from lowres_mt.mine.report import MiningSummary, SideSummary, cuts
-from lowres_mt.mine.search import Search
 from lowres_mt.mine.settings import Mining
-from lowres_mt.mine.side import read_side, without_copies
+from lowres_mt.mine.side import Sides, read_side, without_copies
 from lowres_mt.mine.watch import Watch
 from lowres_mt.runtime.compute import Compute
 
@@ -51,7 +51,8 @@ def _input_fingerprint(sides: Sides) -> str:
 class Miner(Front):
     """Pairs have a `langs[0]` source and a `langs[1]` target, and come best first. Safe to share between threads.
 
-    `exclude` names files whose sentences must stay out. With `cache`, vectors and scores are kept on disk.
+    `first_stage` is a cheap encoder, which chooses what `model` reads. `exclude` names files whose sentences must
+    stay out. With `cache`, vectors and scores are kept on disk.
     """
 
     def __init__(
@@ -60,6 +61,7 @@ class Miner(Front):
         *,
         langs: tuple[str, str],
         settings: Mining = Mining(),
+        first_stage: PathLike | None = None,
         exclude: Paths = (),
         compute: Compute = Compute(),
         encoding: str = "utf-8",
@@ -68,9 +70,15 @@ class Miner(Front):
         super().__init__(model, langs, compute, cache)
         self.settings, self._encoding = settings, encoding
         self._exclusion = Exclusion(exclude, self.langs, encoding)
-        exact = None if settings.search == "auto" else settings.search == "exact"
-        search = Search(settings.max_bytes, self.encoder.threads, self.encoder.device == "cuda", exact)
-        self._pipeline = Pipeline(self.encoder, self._classifier, settings, search, not self._uncovered)
+        self._first = None if first_stage is None else Encoder(first_stage, compute=compute, cache=cache)
+        if self._first:
+            self._first.check_languages(self.langs)
+        self._pipeline = Pipeline(self.encoder, settings, self._first)
+
+    def close(self) -> None:
+        super().close()
+        if self._first:
+            self._first.close()
 
     def _read(self, sources: Iterable[Line], targets: Iterable[Line]) -> Sides:
         first, second = self.langs
@@ -127,6 +135,7 @@ class Miner(Front):
             identity = {
                 "model_fingerprint": self.fingerprint,
                 "settings": {**settings, **asdict(self.settings), "input_names": inputs if several else None},
+                "first_stage_fingerprint": self._first and self._first.fingerprint,
                 "input_fingerprint": _input_fingerprint(sides),
             }
             done = bool(checkpoints) and not self._begin(checkpoints, outputs, identity, overwrite)

@@ -1,89 +1,93 @@
 """From two sides to scored pairs: encode, search, classify, and choose one to one."""
 
 import io
-from dataclasses import dataclass
+from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
 from xxhash import xxh3_128_hexdigest
 
 from lowres_mt.mine import cascade
-from lowres_mt.mine.classifier import Classifier
-from lowres_mt.mine.encoded import Encoded, Files, vector_files
+from lowres_mt.mine.classifier import load_classifier
+from lowres_mt.mine.encoded import Encoded
 from lowres_mt.mine.encoder import Encoder
 from lowres_mt.mine.judge import CROWD, Judge, Mined
 from lowres_mt.mine.matching import within_matches
+from lowres_mt.mine.pretrained import Pretrained
 from lowres_mt.mine.search import Search
 from lowres_mt.mine.settings import THRESHOLD, Mining
-from lowres_mt.mine.side import Side
+from lowres_mt.mine.side import Sides
 from lowres_mt.mine.watch import Watch
 from lowres_mt.runtime.cache import scratch
 from lowres_mt.version import __version__
 
-Sides = tuple[Side, Side]
 
-
-@dataclass(frozen=True)
 class Pipeline:
-    encoder: Encoder
-    classifier: Classifier
-    settings: Mining
-    search: Search
-    covered: bool
+    """`first` ranks the candidates in place of the encoder's sketches. `most_pairs` of them are then read, at most."""
+
+    def __init__(
+        self, encoder: Encoder, settings: Mining, first: Encoder | None = None, most_pairs: int | None = None
+    ) -> None:
+        self._encoder, self._settings, self._most_pairs = encoder, settings, most_pairs
+        self._classifier = load_classifier(encoder.folder)
+        exact = None if settings.search == "auto" else settings.search == "exact"
+        self._search = Search(settings.max_bytes, encoder.threads, encoder.device == "cuda", exact)
+        self._first = Pipeline(first, replace(settings, speed="exact", match_documents=False)) if first else None
+        self._has_sketches = isinstance(encoder.network, Pretrained)
+        self._cascade = bool(first) or (settings.speed == "fast" and self._has_sketches)
+        recipe = encoder.fingerprint, self._classifier.stored(), settings.scoring, most_pairs
+        self.fingerprint: str = xxh3_128_hexdigest(repr((recipe, self._first and self._first.fingerprint)).encode())
 
     def mine(self, sides: Sides, watch: Watch) -> Mined:
         """No threshold is applied, so that the cache serves any."""
-        if not all(sides):
-            return Mined._make(np.empty(0, kind) for kind in (np.int64, np.int64, np.float32, np.float32))
-        store = self.encoder.store
-        recipe = __version__, self.classifier.stored(), self.settings.scoring, [side.fingerprint for side in sides]
-        name = xxh3_128_hexdigest(repr(recipe).encode())
+        store = self._encoder.store
+        name = " ".join([__version__, self.fingerprint, *(side.fingerprint for side in sides)])
         if store and (stored := store.load(name)):
             with np.load(io.BytesIO(stored)) as columns:
                 return Mined(**columns)
+        if not all(sides):
+            return Mined.nothing()
         with scratch() as folder:
             large = sum(map(len, sides)) >= cascade.LEAST_SENTENCES and min(map(len, sides)) >= CROWD
-            read = self._shortlisted if self.settings.speed == "fast" and large else self._whole
-            mined = read(sides, folder, watch)
+            mined = (self._shortlisted if self._cascade and large else self._whole)(sides, folder, watch)
         if store:
             np.savez(buffer := io.BytesIO(), **mined._asdict())
             store.save(name, buffer.getvalue())
         return mined
 
-    def _choose(self, sides: Sides, encoded: Encoded, judge: Judge, searched: tuple[float, float] = (1, 1)) -> Mined:
-        apart = not self.covered and min(encoded.sizes) >= CROWD
+    def _choose(self, sides: Sides, encoded: Encoded, judge: Judge, sizes: tuple[int, int]) -> Mined:
+        """`sides` are what has been encoded of a corpus of these `sizes`."""
+        apart = min(encoded.sizes) >= CROWD and not all(self._encoder.knows(side.language) for side in sides)
         encoded, blindness = encoded.brought_together() if apart else (encoded, 0.0)
-        neighbours = self.search.neighbours(*encoded.files)
+        neighbours = self._search.neighbours(*encoded.files)
         lines = sides[0].lines, sides[1].lines
-        pairs = within_matches(lines, encoded.files, self.search) if self.settings.match_documents else None
-        return judge.choose(self.classifier, encoded, judge.candidates(encoded, neighbours, pairs, searched), blindness)
+        pairs = within_matches(lines, encoded.files, self._search) if self._settings.match_documents else None
+        found = judge.candidates(encoded, neighbours, pairs, (len(sides[0]) / sizes[0], len(sides[1]) / sizes[1]))
+        return judge.choose(self._classifier, encoded, found, blindness, sum(sizes) - sum(encoded.sizes))
 
-    def _whole(self, sides: Sides, folder: Path, watch: Watch) -> Mined:
+    def _whole(self, sides: Sides, folder: Path, watch: Watch, first_pass: bool = False) -> Mined:
         langs = sides[0].language, sides[1].language
-        encoded = Encoded.empty(folder, self.encoder.width)
-        watch.stage(sum(map(len, sides)), suggest_fast=True)
-        encoded.extend((sides[0].texts, sides[1].texts), langs, self.encoder, watch)
-        return self._choose(sides, encoded, Judge(self.encoder, langs))
-
-    def _sketches(self, sides: Sides, folder: Path, watch: Watch) -> Files:
-        network = self.encoder.network
-        files = vector_files(folder, "sketch", network.sketch_width)
-        watch.stage(sum(map(len, sides)), " (first pass)", counted=False)
-        for side, file in zip(sides, files, strict=True):
-            self.encoder.write(side.texts, side.language, file, watch, ("sketch", network.sketch))
-        return cascade.whitened(files[0]), cascade.whitened(files[1])
+        encoded = Encoded.empty(folder, "first" if first_pass else "full", self._encoder.width)
+        watch.stage(sum(map(len, sides)), " (first pass)" * first_pass, not first_pass, self._has_sketches)
+        encoded.extend((sides[0].texts, sides[1].texts), langs, self._encoder, watch)
+        return self._choose(sides, encoded, Judge(self._encoder, langs), encoded.sizes)
 
     def _shortlisted(self, sides: Sides, folder: Path, watch: Watch) -> Mined:
-        langs = sides[0].language, sides[1].language
-        encoded, judge = Encoded.empty(folder, self.encoder.width), Judge(self.encoder, langs, remember=True)
-        sources, targets = np.empty(0, np.int64), np.empty(0, np.int64)
-        for more in cascade.shortlists(self._sketches(sides, folder, watch), self.search):
+        if self._first:
+            ranked = self._first._whole(sides, folder, watch, first_pass=True)[:2]
+        else:
+            ranked = cascade.ranked_by_sketch(sides, self._encoder, self._search, folder, watch)
+        langs, sizes = (sides[0].language, sides[1].language), (len(sides[0]), len(sides[1]))
+        encoded, judge = Encoded.empty(folder, "full", self._encoder.width), Judge(self._encoder, langs, remember=True)
+        mined = Mined.nothing()
+        sources, targets = mined[:2]
+        for more in cascade.shortlists((ranked[0][: self._most_pairs], ranked[1][: self._most_pairs]), sizes):
             before = encoded.sizes
             sources, targets = np.concatenate([sources, more[0]]), np.concatenate([targets, more[1]])
             read = sides[0].select(sources.tolist()), sides[1].select(targets.tolist())
             watch.stage(sum(map(len, more)), " (shortlist)")
-            encoded.extend((read[0].texts[before[0] :], read[1].texts[before[1] :]), langs, self.encoder, watch)
-            mined = self._choose(read, encoded, judge, (len(sources) / len(sides[0]), len(targets) / len(sides[1])))
+            encoded.extend((read[0].texts[before[0] :], read[1].texts[before[1] :]), langs, self._encoder, watch)
+            mined = self._choose(read, encoded, judge, sizes)
             kept = mined.probabilities >= THRESHOLD
             new = (mined.sources >= before[0]) | (mined.targets >= before[1])
             if (kept & new).sum() <= cascade.LEAST_GAIN * kept.sum():

@@ -1,13 +1,14 @@
 """Running an exported BERT or XLM-R sentence encoder."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from functools import cached_property
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 
-from lowres_mt.errors import InputError
+from lowres_mt.errors import InputError, LowresError
+from lowres_mt.mine.catalogue import SETTINGS
 from lowres_mt.mine.vectors import Matrix, unit
 from lowres_mt.runtime.batching import length_batches, pad
 from lowres_mt.runtime.folder import read_json
@@ -15,18 +16,22 @@ from lowres_mt.runtime.pool import Pool
 from lowres_mt.runtime.sessions import open_session, run_session
 from lowres_mt.runtime.table import Table
 
-SETTINGS = "encoder.json"
-LOWER, UPPER = "lower.onnx", "upper.onnx"
+LOWER, UPPER, ADAPTED = "lower.onnx", "upper.onnx", "adapted.onnx"
+_LEAST_CHECK = 0.98
 
 Ids = Sequence[int]
 
 
 class Pretrained:
-    """The network is in two parts, so that its lower layers alone can give a cheap sketch of a sentence."""
+    """The network is in two parts, so that its lower layers alone can give a cheap sketch of a sentence.
+
+    A language that the model was adapted to has lower layers of its own, and no other language's vectors change.
+    """
 
     def __init__(self, folder: Path, device: str, pool: Pool, batch_tokens: int | None = None) -> None:
         self._folder, self._device, self._pool = folder, device, pool
         self.settings = read_json(folder / SETTINGS)
+        self._adapted: dict[str, str] = self.settings.get("adapted", {})  # the language, and its layers' fingerprint
         self.table = Table(folder)
         self.width: int = self.settings["width"]
         self.sketch_width: int = self.table.rows.shape[1]
@@ -45,10 +50,17 @@ class Pretrained:
         return tokenizer
 
     @cached_property
-    def _sessions(self) -> list[Any]:
-        return [open_session(self._folder / name, self._device) for name in (LOWER, UPPER)]
+    def _sessions(self) -> dict[str, Any]:
+        """Checked once: 8-bit arithmetic that is right on one processor can overflow on another."""
+        names = (LOWER, UPPER, ADAPTED) if self._adapted else (LOWER, UPPER)
+        sessions = {name: open_session(self._folder / name, self._device) for name in names}
+        if check := self.settings.get("check"):
+            (vector,) = self._run([check["text"]], sessions[LOWER], sessions[UPPER])
+            if vector @ np.float32(check["vector"]) < _LEAST_CHECK:
+                raise LowresError(f"{self._folder} gives wrong vectors on this machine. Export it again here.")
+        return sessions
 
-    def _windows(self, texts: Sequence[str]) -> tuple[list[Ids], list[int]]:
+    def windows(self, texts: Sequence[str]) -> tuple[list[Ids], list[int]]:
         """Token ids, and the text that each run is from. A text too long for the model becomes several."""
         settings = self.settings
         start, end = settings["start"], settings["end"]
@@ -64,26 +76,31 @@ class Pretrained:
             owners += [number] * count
         return windows, owners
 
-    def _run(self, texts: Sequence[str], width: int, finish: Callable[[Matrix, Matrix], Matrix]) -> Matrix:
-        windows, owners = self._windows(texts)
-        lower = self._sessions[0]
+    def _run(self, texts: Sequence[str], lower: Any, upper: Any) -> Matrix:
+        windows, owners = self.windows(texts)
 
-        def run(batch: list[int]) -> Matrix:
+        def run(batch: list[int]) -> Any:
             ids, mask = pad([windows[number] for number in batch])
-            return finish(run_session(lower, states=self.table[ids], mask=mask), mask)
+            states = run_session(lower, states=self.table[ids], mask=mask)
+            return run_session(upper, states=states, mask=mask) if upper else np.einsum("bl,blw->bw", mask, states)
 
         batches = length_batches(list(map(len, windows)), self._batch_tokens)
-        vectors = np.empty((len(windows), width), np.float32)
+        vectors = np.empty((len(windows), self.width if upper else self.sketch_width), np.float32)
         for batch, result in zip(batches, self._pool.map(run, batches), strict=True):
             vectors[batch] = result
         if len(windows) > len(texts):
             vectors = np.add.reduceat(vectors, np.searchsorted(owners, range(len(texts))))
         return unit(vectors)
 
-    def encode(self, texts: Sequence[str], language: str) -> Matrix:
-        upper = self._sessions[1]
-        return self._run(texts, self.width, lambda states, mask: run_session(upper, states=states, mask=mask))
+    def _lower(self, language: str) -> Any:
+        return self._sessions[ADAPTED if language in self._adapted else LOWER]
 
-    def sketch(self, texts: Sequence[str]) -> Matrix:
+    def encode(self, texts: Sequence[str], language: str) -> Matrix:
+        return self._run(texts, self._lower(language), self._sessions[UPPER])
+
+    def sketch(self, texts: Sequence[str], language: str) -> Matrix:
         """The mean of the lower layers' states."""
-        return self._run(texts, self.sketch_width, lambda states, mask: np.einsum("bl,blw->bw", mask, states))
+        return self._run(texts, self._lower(language), None)
+
+    def variant(self, language: str) -> str | None:
+        return self._adapted.get(language, "")

@@ -49,6 +49,9 @@ class Side:
         return digest.hexdigest()
 
 
+Sides = tuple[Side, Side]
+
+
 def read_side(lines: Iterable[Line], lang: str, exclusion: Exclusion | None = None) -> Side:
     """Copies must go: they would fill a sentence's neighbourhood, and pull its margin down."""
     side, seen = Side(languages.base(lang)), set[int]()
@@ -71,7 +74,7 @@ def read_side(lines: Iterable[Line], lang: str, exclusion: Exclusion | None = No
     return side
 
 
-def without_copies(source: Side, target: Side) -> tuple[Side, Side]:
+def without_copies(source: Side, target: Side) -> Sides:
     """A sentence that stands on both sides is in the wrong language on one of them, or in neither language."""
     shared = set(source.keys) & set(target.keys)
     return source.without(shared, "on both sides"), target.without(shared, "on both sides")

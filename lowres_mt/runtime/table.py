@@ -1,6 +1,7 @@
 """An embedding table that stays on disk. LaBSE's is five times the rest of it, and a corpus uses a sliver."""
 
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
@@ -11,13 +12,16 @@ TABLE = "table.npy"
 SCALES = "table-scales.npy"
 
 
+def load_array(path: Path) -> NDArray[Any]:
+    try:
+        return np.asarray(np.load(path, mmap_mode="r"))
+    except (OSError, ValueError, EOFError) as error:
+        raise InputError(f"{path} could not be loaded: {error}. Copy or export it again.") from None
+
+
 class Table:
     def __init__(self, folder: Path) -> None:
-        try:
-            self.rows = np.asarray(np.load(folder / TABLE, mmap_mode="r"))
-            self.scales: NDArray[np.float32] = np.load(folder / SCALES)
-        except (OSError, ValueError, EOFError) as error:
-            raise InputError(f"{folder / TABLE} could not be loaded: {error}. Copy or export it again.") from None
+        self.rows, self.scales = load_array(folder / TABLE), load_array(folder / SCALES)
 
     def __getitem__(self, ids: NDArray[np.integer]) -> NDArray[np.float32]:
         """(...) to (..., width)"""

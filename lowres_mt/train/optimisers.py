@@ -16,11 +16,24 @@ def rate_at(settings: Optimiser, update: int, planned: int) -> float:
         return settings.learning_rate * (update + 1) / warmup
     if settings.decay == "linear":
         return settings.learning_rate * (planned - update) / (planned - warmup)
-    return settings.learning_rate * math.sqrt(warmup / (update + 1))
+    return settings.learning_rate * (1 if settings.decay == "none" else math.sqrt(warmup / (update + 1)))
+
+
+class RowAdagrad(torch.optim.Optimizer):
+    """For a large table with sparse gradients: one accumulator a row, and no work for the rows that a batch lacks."""
+
+    @torch.no_grad()
+    def step(self) -> None:  # type: ignore[override]
+        for group in self.param_groups:
+            for table in group["params"]:
+                rows, gradient = table.grad._indices()[0], table.grad._values()
+                squares = self.state[table].setdefault("squares", table.new_zeros(len(table)))
+                squares.index_add_(0, rows, torch.linalg.vector_norm(gradient, dim=1).square())
+                table.index_add_(0, rows, gradient.mul_(-group["lr"] * (squares[rows, None] + 1e-6).rsqrt()))
 
 
 class Optimisers:
-    """AdamW, or Muon for the linear layers and AdamW for the rest."""
+    """AdamW; Muon for the linear layers and AdamW for the rest; or Adagrad for sparse tables."""
 
     def __init__(self, network: nn.Module, settings: Optimiser, dtype: torch.dtype) -> None:
         self._named = dict(network.named_parameters())
@@ -32,12 +45,16 @@ class Optimisers:
             {"params": [weight for weight in rest if weight.ndim > 1], "weight_decay": decay},
             {"params": [weight for weight in rest if weight.ndim <= 1], "weight_decay": 0.0},
         ]
-        self._all: list[torch.optim.Optimizer] = [torch.optim.AdamW(groups, betas=(0.9, 0.98), fused=True)]
+        sparse = settings.name == "adagrad"
+        self._all: list[torch.optim.Optimizer] = [
+            RowAdagrad(rest, {}) if sparse else torch.optim.AdamW(groups, betas=(0.9, 0.98), fused=True)
+        ]
         if linear:
             self._all.append(Muon(linear, decay, dtype))
 
     def step(self, rate: float) -> None:
-        nn.utils.clip_grad_norm_(self._named.values(), self._clip, foreach=True)
+        if self._clip:
+            nn.utils.clip_grad_norm_(self._named.values(), self._clip, foreach=True)
         for optimiser in self._all:
             for group in optimiser.param_groups:
                 group["lr"] = rate

@@ -31,6 +31,7 @@ DETAILS = {
 ALONE = DETAILS | {"cosine": 1, "length_gap": -1, "question_differs": -1}
 SPELLING = {"copied": 0, "cognates": 0, "names_shared": 1, "names_missing": -1}
 MINED = ALONE | SPELLING | {"margin": 1, "least_lead": 1, "most_lead": 1, "blindness": 0}
+LEARNT = ("lexical_low", "lexical_high", "verdict")  # those of a trained miner
 TRUE, NEAR_MISS, PARTIAL, UNRELATED = range(4)
 _WEIGHTS = (1, 1.5, 0.1, 0.2)  # of each kind, for a pair by itself
 _HOPEFUL = 1.1
@@ -50,7 +51,7 @@ class Examples(NamedTuple):
 def examples(encoder: Encoder, corpus: Simulated) -> Examples:
     judge = Judge(encoder, corpus.langs)
     with scratch() as folder:
-        encoded = Encoded.empty(folder, encoder.width)
+        encoded = Encoded.empty(folder, "simulated", encoder.width)
         encoded.extend((corpus.sources, corpus.targets), corpus.langs, encoder)
         encoded, blindness = (encoded, 0.0) if corpus.covered else encoded.brought_together()
         found = judge.candidates(encoded, dense_neighbours(encoded.files[0].read(), encoded.files[1].read()))
@@ -108,6 +109,7 @@ def fit_classifier(corpora: Iterable[Examples], weights: Sequence[float] = _WEIG
         odds = [np.full(len(rows), np.log(count[TRUE] / count[kind])) for rows, count in zip(used, counts, strict=True)]
         return _fit(signs, tables, np.concatenate(used), np.concatenate(odds))
 
+    learnt = {name: 1 for name in LEARNT if name in tables[0].features}
     shares = np.array(weights)[np.concatenate([table.kinds for table in covered])]
-    alone = _fit(ALONE, covered, shares, np.zeros_like(shares))
-    return Classifier(alone, against(NEAR_MISS, covered, DETAILS), against(UNRELATED, tables, MINED))
+    alone = _fit(ALONE | learnt, covered, shares, np.zeros_like(shares))
+    return Classifier(alone, against(NEAR_MISS, covered, DETAILS), against(UNRELATED, tables, MINED | learnt))

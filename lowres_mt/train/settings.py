@@ -29,9 +29,9 @@ class Schedule:
 
 @dataclass(frozen=True)
 class Optimiser:
-    name: str  # muon or adam
+    name: str  # muon, adam or adagrad
     learning_rate: float
-    decay: str  # linear or inverse-sqrt
+    decay: str  # linear, inverse-sqrt or none
     warmup: int  # updates, but at most `warmup_share` of the run
     warmup_share: float
     weight_decay: float | None  # None suits it to the amount of data

@@ -1,6 +1,5 @@
 """`train_translator`: from raw pairs to a folder that translates."""
 
-import logging
 import os
 import shutil
 import time
@@ -20,12 +19,12 @@ from lowres_mt.corpus.records import PathLike
 from lowres_mt.errors import require
 from lowres_mt.export.destination import STORED, check_replaceable
 from lowres_mt.export.transformer import VOCABULARY, WEIGHTS, export_transformer, load_trained, save_weights
-from lowres_mt.jobs.checkpoints import TRAINING, Checkpoints, open_checkpoints
+from lowres_mt.jobs.checkpoints import TRAINING, open_checkpoints
 from lowres_mt.jobs.job import Progress
 from lowres_mt.networks.transformer import Transformer
 from lowres_mt.runtime.compute import Compute
-from lowres_mt.runtime.folder import read_description
 from lowres_mt.runtime.storage import fingerprint, replacing
+from lowres_mt.train.claim import claim
 from lowres_mt.train.distil import Teacher
 from lowres_mt.train.hardware import Hardware, open_hardware
 from lowres_mt.train.loop import Loop
@@ -37,30 +36,7 @@ from lowres_mt.train.translation_task import TranslationTask
 from lowres_mt.train.vocabulary import learn_vocabulary
 from lowres_mt.translate.translator import Translator
 
-log = logging.getLogger(__name__)
-
 _EXPORT_SECONDS = 5.0
-
-
-def _claim(
-    checkpoints: Checkpoints, output: str, identity: dict[str, Any], precision: str, overwrite: bool
-) -> TrainingReport | None:
-    """Make the job's folder ready for this run, unless `output` already is its result.
-
-    The precision is no part of the identity, so that a run whose export failed can be resumed with another.
-    """
-    state = checkpoints.resumable(identity, output, overwrite)
-    folder = Path(output)
-    old = read_description(folder) if folder.is_dir() else None
-    if old and (old.made.get("identity"), old.made.get("precision")) == (identity, precision) and not overwrite:
-        log.info("%s is already trained. Add --overwrite to train it again.", output)
-        checkpoints.clear()
-        return TrainingReport(**{**old.made["report"], "output": output})
-    check_replaceable(folder, overwrite)
-    if not state:
-        checkpoints.save_state({"identity": identity})
-    (checkpoints.folder / TRAINING).mkdir(exist_ok=True)
-    return None
 
 
 def _task(
@@ -140,7 +116,8 @@ def train_translator(
                 "settings": {"languages": list(langs), **asdict(settings), **asdict(schedule)},
             }
             checkpoints = stack.enter_context(open_checkpoints(name))
-            finished = _claim(checkpoints, name, identity, precision, overwrite)
+            if stored := claim(checkpoints, name, identity, precision, overwrite):
+                finished = TrainingReport(**stored)
             if distiller and not finished:
                 before = time.monotonic()
                 distiller.translate(work / "distilled.jsonl")
