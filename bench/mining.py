@@ -24,6 +24,40 @@ def articles(options):
     return [options.data / "comparable/vietnamplus" / f"docs.{lang}.jsonl.gz" for lang in ("zh", "vi")]
 
 
+def whole_sides(options):
+    from lowres_mt.corpus.monolingual import Monolingual
+    from lowres_mt.mine.side import read_side, without_copies
+
+    named = zip(articles(options), ("zh", "vi"), strict=True)
+    return without_copies(*(read_side(Monolingual(file, lang), lang) for file, lang in named))
+
+
+def whole_vectors(options):
+    """LaBSE's, for vietnamplus. They come from the cache of `mine.py whole`, if that has run."""
+    from lowres_mt import Encoder
+    from lowres_mt.mine.vectors import VectorFile
+
+    files = [VectorFile(options.work / f"vietnamplus.{lang}.f16", 768) for lang in ("zh", "vi")]
+    if not files[1].rows:
+        os.environ["LOWRES_MT_CACHE"] = str(options.work / "vietnamplus-cache")
+        with Encoder(labse(options), cache=True) as encoder:
+            for side, file in zip(whole_sides(options), files, strict=True):
+                encoder.write(side.texts, side.language, file)
+    return files
+
+
+def margin_pairs(neighbours, sizes, least):
+    """Plain margin mining: {(source, target): margin}."""
+    from lowres_mt.mine.margins import one_to_one, with_margins
+
+    found = with_margins(neighbours, sizes)
+    found = found.select(found.margins >= least)
+    found = found.select(one_to_one(found.sources, found.targets, found.margins))
+    return dict(
+        zip(zip(found.sources.tolist(), found.targets.tolist(), strict=True), found.margins.tolist(), strict=True)
+    )
+
+
 def labse(options):
     """Exported beforehand, as the peer's is converted beforehand."""
     folder = options.work / "labse"

@@ -119,7 +119,9 @@ class Judge:
             for name, values in self._gaps(encoded.pair_texts(*ends), encoded.pair_vectors(*ends)).items():
                 features[name][rows] = values
 
-    def choose(self, classifier: Classifier, encoded: Encoded, found: Candidates, blindness: float, unread: int) -> Mined:
+    def choose(
+        self, classifier: Classifier, encoded: Encoded, found: Candidates, blindness: float, unread: int
+    ) -> Mined:
         """`unread` sentences were left off a shortlist. Without them, the corpus would seem far more parallel."""
         features = self.features(encoded, found, blindness)
         translated = self._passing(features)
@@ -127,7 +129,9 @@ class Judge:
 
         def logits() -> Matrix:
             crowded = min(encoded.sizes) >= CROWD
-            return classifier.in_corpus(features, _CANDIDATES * unread) if crowded else classifier.alone.logits(features)
+            return (
+                classifier.in_corpus(features, _CANDIDATES * unread) if crowded else classifier.alone.logits(features)
+            )
 
         # A gap can only lower a probability.
         self.add_gaps(features, encoded, found, np.flatnonzero(sigmoid(logits()) >= LEAST_PROBABILITY))

@@ -12,7 +12,7 @@ from lowres_mt.mine.vectors import Indices
 from lowres_mt.train.miner.settings import MinerSettings
 
 _SKETCH = 96
-_POOL = 16_384
+_POOL = 8192
 _LEAST_UPDATES = 40
 
 
@@ -43,7 +43,10 @@ class Bank(nn.Module):
         pool = pool[~torch.isin(pool, torch.from_numpy(rows).to(pool.device))]
         if not len(pool):
             return rows
-        return pool[(self.vectors[rows].float() @ self.vectors[pool].float().T).argmax(dim=1)].cpu().numpy()
+        with torch.autocast(pool.device.type, enabled=False):
+            cosines = self.vectors[rows].float() @ self.vectors[pool].float().T
+        # NumPy's argmax is ten times as fast as torch's on a CPU.
+        return np.asarray(pool.cpu().numpy()[cosines.cpu().numpy().argmax(axis=1)])
 
 
 class Shuffled:

@@ -21,7 +21,7 @@ class MinerPreset:
 
 
 MINER_PRESETS = {
-    "fast": MinerPreset(Optimiser("adagrad", 0.5, "linear", 1, 0, 0.0, clip=0), 1024, 8, width=256),
+    "fast": MinerPreset(Optimiser("adagrad", 0.5, "linear", 1, 0, 0.0, clip=0), 1024, 6, width=256),
     "paper": MinerPreset(Optimiser("adam", 0.002, "none", 1, 0, 0.0, clip=5), 128, 10, 512, 512, 256),
     "adapt": MinerPreset(Optimiser("adam", 0.0001, "linear", 100, 0.1, 0.01), 16, 4),
 }
