@@ -1,4 +1,4 @@
-"""Rebuilds models/pair-classifier.json, in about four minutes on two cores.
+"""Rebuilds models/pair-classifier.json, in about eight minutes on two cores.
 
     python export/pair_classifier.py DATA
 
@@ -17,7 +17,7 @@ from lowres_mt.corpus.normalise import standard_spelling
 from lowres_mt.mine.classifier import NAME
 from lowres_mt.runtime.storage import write_json
 from lowres_mt.train.pair_classifier import examples, fit_classifier
-from lowres_mt.train.simulation import distinct, hide
+from lowres_mt.train.simulation import Simulated, distinct, hide
 
 FLORES = ["en", "zh", "vi", "de", "it", "tr", "he", "sw", "km", "ne", "am"]
 TATOEBA = ["de-en", "en-he", "en-it", "en-tr", "en-vi"]
@@ -53,6 +53,13 @@ def corpora(data):
     bible = {lang: read(data, "zh-vi-bible/train", lang)[::8] for lang in ("en", "vi", "zh")}
     for langs in itertools.combinations(bible, 2):
         yield hide(distinct(zip(*(bible[lang] for lang in langs), strict=True)), langs, 0.1, 0.03, random)
+
+    # Large and formulaic, as an agency's news is: neighbours are close there, and true margins small.
+    verses = distinct(zip(*(read(data, "zh-vi-bible/train", lang) for lang in bible), strict=True))
+    Random(0).shuffle(verses)
+    sides = {lang: [verse[n] for verse in verses[:1200] + verses[1200 + n :: 3]] for n, lang in enumerate(bible)}
+    for langs in itertools.combinations(bible, 2):
+        yield Simulated(langs, sides[langs[0]], sides[langs[1]], 1200)
 
     for name in TATOEBA:
         langs = tuple(sorted(name.split("-"), key=lambda lang: lang == "en"))

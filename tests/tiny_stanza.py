@@ -32,7 +32,11 @@ def build(folder):
 
     files = {"txt_file": text, "label_file": marks, "dev_txt_file": text, "dev_label_file": marks}
     files["mwt_json_file"] = toy.write_lines(folder / "mwt.json", ["[]"])
-    train(tokenizer, "tokenize", files | {"steps": 40, "eval_steps": 40, "batch_size": 8, "lr0": 0.02, "hidden_dim": 16, "cpu": True})
+    train(
+        tokenizer,
+        "tokenize",
+        files | {"steps": 40, "eval_steps": 40, "batch_size": 8, "lr0": 0.02, "hidden_dim": 16, "cpu": True},
+    )
     files = {"train_file": treebank, "eval_file": treebank, "output_file": folder / "tagged.conllu"}
     sizes = {"hidden_dim": 16, "deep_biaff_hidden_dim": 16, "composite_deep_biaff_hidden_dim": 8, "num_layers": 1}
     steps = {"max_steps": 20, "eval_interval": 20, "lr": 0.02, "word_cutoff": 1, "word_dropout": 0, "dropout": 0}

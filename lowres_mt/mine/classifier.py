@@ -5,6 +5,7 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 import numpy as np
+from numpy.typing import NDArray
 
 from lowres_mt.corpus.manifest import read_versioned
 from lowres_mt.errors import InputError
@@ -13,15 +14,24 @@ from lowres_mt.runtime.folder import shipped
 
 FORMAT = 1
 NAME = "pair-classifier.json"
-_LEAST_NEAR_MISSES = 0.05  # for each translation
-_MOST_ROUNDS = 500
+_HEADS = ("alone", "near_miss", "unrelated")
+_PLAIN = 5.0  # as a log-likelihood ratio
+_LEAST_FAINT = 0.07  # for each plain translation
+_NEAR_MISSES = (0.05, 0.9)
+_BLIND_CAUTION = 0.35  # chance matches vary more in a language that the encoder lacks
+_MOST_ROUNDS = 300
 
 Features = Mapping[str, Matrix]
+Floats = NDArray[np.floating]
 
 
 def sigmoid(logits: Matrix) -> Matrix:
     probabilities: Matrix = (1 + np.tanh(logits / 2)) / 2
     return probabilities
+
+
+def plainness(ratios: Floats) -> Floats:
+    return (1 + np.tanh((ratios - _PLAIN) / 2)) / 2
 
 
 class Head(NamedTuple):
@@ -43,28 +53,42 @@ class Head(NamedTuple):
 
 
 class Classifier(NamedTuple):
-    """A mined candidate is a translation, a near miss of one, or unrelated. Corpora differ in the share of each."""
+    """A mined candidate is a translation, a near miss of one, or unrelated. Corpora differ in the share of each.
+
+    They also differ in how plain their translations are. A test set's stand far above chance, so what lies between is
+    chance. An agency's are free and formulaic, and most of them lie between.
+    """
 
     alone: Head  # the log-odds of a pair by itself
     near_miss: Head  # the log-likelihood ratio of a translation to a near miss, given the neighbourhood too
     unrelated: Head  # likewise
+    plain: float  # the share of translations that were plain in training
 
     def stored(self) -> dict[str, Any]:
-        return {"format": FORMAT, **{name: head.stored() for name, head in self._asdict().items()}}
+        return {"format": FORMAT, **{name: getattr(self, name).stored() for name in _HEADS}, "plain": self.plain}
 
     def in_corpus(self, features: Features, unseen: float = 0) -> Matrix:
         """The log-odds of all the candidates of one corpus, but for `unseen` unrelated ones."""
-        ratios = np.stack([self.near_miss.logits(features), self.unrelated.logits(features)], axis=1)
-        shares = class_shares(ratios, unseen)
-        odds: Matrix = -np.logaddexp.reduce(np.log(shares[1:] / shares[0]) - ratios, axis=1)
-        return odds
+        ratios, details = (
+            head.logits(features).astype(np.float64).clip(-40, 40) for head in (self.unrelated, self.near_miss)
+        )
+        plain = plainness(ratios)
+        related = np.stack([plain / self.plain, (1 - plain) / (1 - self.plain)], axis=1)
+        related *= np.exp(ratios - _BLIND_CAUTION * (features["blindness"] > 0))[:, None]
+        altered = np.exp(-details)
+        shares, near = fit_shares(related, altered, unseen)
+        likelihood = related @ shares[:2]
+        return np.log(likelihood * (1 - near) / (likelihood * near * altered + shares[2])).astype(np.float32)
 
 
 def _read(path: Path) -> Classifier:
     stored = read_versioned(path, FORMAT)
     try:
-        heads = (stored[name] for name in Classifier._fields)
-        return Classifier(*(Head(h["features"], *(np.array(h[n], "f") for n in Head._fields[1:])) for h in heads))
+        alone, near_miss, unrelated = (
+            Head(stored[name]["features"], *(np.array(stored[name][part], np.float32) for part in Head._fields[1:]))
+            for name in _HEADS
+        )
+        return Classifier(alone, near_miss, unrelated, float(stored["plain"]))
     except (KeyError, ValueError, TypeError) as error:
         raise InputError(f"{path} is damaged ({error!r}). Copy it again.") from None
 
@@ -74,19 +98,22 @@ def load_classifier(model: Path) -> Classifier:
     return _read(model / NAME if (model / NAME).is_file() else shipped(NAME))
 
 
-def class_shares(ratios: Matrix, unseen: float = 0) -> Matrix:
-    """The shares of translations, near misses and unrelated pairs that make these (candidates, 2) ratios likeliest.
+def fit_shares(related: Floats, altered: Floats, unseen: float = 0) -> tuple[Floats, float]:
+    """The likeliest shares of plain, faint and unrelated candidates, and that of near misses among the first two.
 
-    This is the EM of Saerens et al. (2002). Half a pair of each kind keeps it finite when nothing, or everything,
-    is parallel. Even a clean corpus is taken to hold some near misses, so that a changed number never passes.
+    `related` is (candidates, 2): the likelihoods of plain and faint, against 1 for unrelated. `altered` is that of a
+    near miss, against 1 for a translation. This is the EM of Saerens et al. (2002). A fraction of a pair of each kind
+    keeps it finite when nothing, or everything, is parallel. Even a clean corpus is taken to hold some near misses,
+    so that a changed number seldom passes.
     """
-    logs = np.concatenate([np.zeros((len(ratios), 1), np.float32), -ratios], axis=1)
-    likelihoods = np.exp(logs - logs.max(axis=1, keepdims=True))
-    shares = np.full(3, 1 / 3, np.float32)
+    shares, near = np.array([0.3, 0.3, 0.4]), 0.1
     for _ in range(_MOST_ROUNDS):
-        counts = shares * ((1 / (likelihoods @ shares)) @ likelihoods) + np.array([0.5, 0.5, 0.5 + unseen], np.float32)
-        counts[1] = max(counts[1], _LEAST_NEAR_MISSES * counts[0])
+        either, likelihood = 1 - near + near * altered, related @ shares[:2]
+        weights = 1 / (likelihood * either + shares[2])
+        counts = shares * np.append((weights * either) @ related, weights.sum()) + (0.25, 0.25, 0.5 + unseen)
+        counts[1] = max(counts[1], _LEAST_FAINT * counts[0])
+        near = float(np.clip((near * (likelihood * altered) @ weights + 0.1) / (counts[:2].sum() + 1), *_NEAR_MISSES))
         earlier, shares = shares, counts / counts.sum()
-        if np.allclose(shares, earlier, rtol=1e-3, atol=0):
+        if np.allclose(shares, earlier, rtol=1e-4, atol=0):
             break
-    return shares
+    return shares, near

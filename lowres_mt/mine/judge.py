@@ -105,7 +105,7 @@ class Judge:
         return {
             **dict(zip(self._fields, evidence.T, strict=True)),
             "cosine": found.cosines,
-            "margin": found.margins,
+            "standing": found.standing,
             "least_lead": found.least_lead,
             "most_lead": found.most_lead,
             "blindness": np.full(len(evidence), blindness * self._scale, np.float32),

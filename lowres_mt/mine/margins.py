@@ -9,15 +9,20 @@ from lowres_mt.mine.search import Edges, K, ranks
 from lowres_mt.mine.vectors import Indices, Matrix
 
 _UNSEARCHED = 0.5  # a shortlist holds more of the near neighbours than a random share would
+_SPACINGS = (0.008, 0.03)  # a wider one comes of true pairs, or of a small corpus
 _RUNNER_UP = 0.02  # how far behind a sentence's best margin another is still worth a look
 
 
 class Neighbourhoods(NamedTuple):
-    """For each sentence of one side: the mean, the best and the second best of its nearest cosines."""
+    """For each sentence of one side: the mean, the best and the second best of its nearest cosines.
+
+    `spacing` is how far apart chance puts neighbours in this corpus. It ignores the best, which may be no chance.
+    """
 
     mean: Matrix
     best: Matrix
     second: Matrix
+    spacing: float
 
     @classmethod
     def of(cls, rows: Indices, cosines: Matrix, size: int, searched: float = 1.0) -> "Neighbourhoods":
@@ -29,11 +34,12 @@ class Neighbourhoods(NamedTuple):
         near = places < K
         nearest = np.zeros((size, K), np.float32)
         nearest[rows[near], places[near]] = cosines[near]
+        spacing = float((nearest[:, 1] - nearest[:, -1]).sum()) / max(1, size)
         if searched < 1:
-            rate = (nearest[:, 1] - nearest[:, -1]).mean() / sum(1 / rank for rank in range(2, K))
+            rate = spacing / sum(1 / rank for rank in range(2, K))
             nearest[:, 1:] = np.minimum(nearest[:, 1:] - _UNSEARCHED * rate * np.log(searched), nearest[:, :1])
         count = np.maximum(np.bincount(rows[near], minlength=size), 1).astype(np.float32)
-        return cls(nearest.sum(axis=1) / count, nearest[:, 0], nearest[:, 1])
+        return cls(nearest.sum(axis=1) / count, nearest[:, 0], nearest[:, 1], spacing)
 
     def lead(self, rows: Indices, cosines: Matrix) -> Matrix:
         """How far these cosines are above the best of each row's other ones."""
@@ -41,12 +47,17 @@ class Neighbourhoods(NamedTuple):
 
 
 class Candidates(NamedTuple):
-    """All are (candidates,). The two leads are sorted, so that neither side comes first."""
+    """All are (candidates,). The two leads are sorted, so that neither side comes first.
+
+    `standing` is the cosine less that of the neighbourhoods. It and the leads are in units of the spacing, because in
+    a large or formulaic corpus all neighbours are close, and a small lead means much.
+    """
 
     sources: Indices
     targets: Indices
     cosines: Matrix
     margins: Matrix
+    standing: Matrix
     least_lead: Matrix
     most_lead: Matrix
 
@@ -69,8 +80,10 @@ def with_margins(
         best = np.full(size, -np.inf, np.float32)
         np.maximum.at(best, rows, margins)
         close |= margins >= best[rows] - _RUNNER_UP
-    leads = forward.lead(sources, cosines), backward.lead(targets, cosines)
-    return Candidates(sources, targets, cosines, margins, np.minimum(*leads), np.maximum(*leads)).select(close)
+    spacing = np.float32(np.clip((forward.spacing + backward.spacing) / 2, *_SPACINGS))
+    leads = forward.lead(sources, cosines) / spacing, backward.lead(targets, cosines) / spacing
+    scores = margins, (cosines - crowding) / spacing, np.minimum(*leads), np.maximum(*leads)
+    return Candidates(sources, targets, cosines, *scores).select(close)
 
 
 def one_to_one(sources: Indices, targets: Indices, scores: NDArray[np.floating]) -> Indices:

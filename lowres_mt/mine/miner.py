@@ -48,6 +48,21 @@ def _input_fingerprint(sides: Sides) -> str:
     return digest.hexdigest()
 
 
+def _begin(checkpoints: Checkpoints, outputs: Outputs, identity: dict[str, Any], overwrite: bool) -> bool:
+    """Whether there is anything to write. No old work can be mixed in, since vectors are kept by their text."""
+    earlier = checkpoints.state()
+    if not overwrite:
+        if outputs.finished(identity):
+            checkpoints.clear()
+            return False
+        outputs.check_absent()
+    checkpoints.resumable(identity, outputs.files[0], overwrite)
+    if earlier and earlier["identity"].get("input_fingerprint") != identity["input_fingerprint"]:
+        log.warning("The input has changed since this job was begun. It starts again, with the new input.")
+    checkpoints.save_state({"identity": identity})
+    return True
+
+
 class Miner(Front):
     """Pairs have a `langs[0]` source and a `langs[1]` target, and come best first. Safe to share between threads.
 
@@ -138,7 +153,7 @@ class Miner(Front):
                 "first_stage_fingerprint": self._first and self._first.fingerprint,
                 "input_fingerprint": _input_fingerprint(sides),
             }
-            done = bool(checkpoints) and not self._begin(checkpoints, outputs, identity, overwrite)
+            done = checkpoints is not None and not _begin(checkpoints, outputs, identity, overwrite)
             watch = Watch(progress)
             mined = self._pipeline.mine(sides, watch)
             summary = self._summary(sides, texts, mined, known)
@@ -156,22 +171,6 @@ class Miner(Front):
                 outputs.publish(checkpoints.folder, manifest)
                 checkpoints.clear()
         return summary
-
-    @staticmethod
-    def _begin(checkpoints: Checkpoints | None, outputs: Outputs, identity: dict[str, Any], overwrite: bool) -> bool:
-        """Whether there is anything to write."""
-        assert checkpoints is not None
-        earlier = checkpoints.state()
-        if not overwrite:
-            if outputs.finished(identity):
-                return False
-            if not earlier or earlier["identity"] != identity:
-                outputs.check_absent()
-        checkpoints.resumable(identity, outputs.files[0], overwrite)
-        if earlier and earlier["identity"].get("input_fingerprint") != identity["input_fingerprint"]:
-            log.warning("The input has changed since this job was begun. It starts again, with the new input.")
-        checkpoints.save_state({"identity": identity})
-        return True
 
     def _summary(self, sides: Sides, texts: list[Monolingual], mined: Mined, known: Gold | None) -> MiningSummary:
         true = known.pairs if known else set()

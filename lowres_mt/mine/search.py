@@ -58,7 +58,11 @@ def dense_neighbours(sources: Matrix, targets: Matrix, k: int = K) -> Edges:
     """Both directions from one product."""
 
     def nearest(cosines: Matrix) -> Edges:
-        ids = np.argpartition(-cosines, min(k, cosines.shape[1]) - 1, axis=1)[:, :k]
+        left, rows = np.array(cosines, order="C"), np.arange(len(cosines))
+        ids = np.empty((len(left), min(k, left.shape[1])), np.int64)
+        for column in ids.T:  # for so few, this is far quicker than partitioning
+            column[:] = left.argmax(axis=1)
+            left[rows, column] = -np.inf
         return _found(np.take_along_axis(cosines, ids, axis=1), ids)
 
     product = sources @ targets.T

@@ -8,7 +8,7 @@ import torch
 from numpy.typing import NDArray
 from torch.nn import functional as F
 
-from lowres_mt.mine.classifier import Classifier, Head
+from lowres_mt.mine.classifier import Classifier, Head, plainness
 from lowres_mt.mine.encoded import Encoded
 from lowres_mt.mine.encoder import Encoder
 from lowres_mt.mine.judge import Judge
@@ -30,13 +30,14 @@ DETAILS = {
 # The near-miss head has only those. Given the cosine too, it takes any corpus of free translations for near misses.
 ALONE = DETAILS | {"cosine": 1, "length_gap": -1, "question_differs": -1}
 SPELLING = {"copied": 0, "cognates": 0, "names_shared": 1, "names_missing": -1}
-MINED = ALONE | SPELLING | {"margin": 1, "least_lead": 1, "most_lead": 1, "blindness": 0}
+MINED = ALONE | SPELLING | {"standing": 1, "least_lead": 1, "most_lead": 1, "blindness": 0}
 LEARNT = ("lexical_low", "lexical_high", "verdict")  # those of a trained miner
 TRUE, NEAR_MISS, PARTIAL, UNRELATED = range(4)
 _WEIGHTS = (1, 1.5, 0.1, 0.2)  # of each kind, for a pair by itself
 _HOPEFUL = 1.1
 _HIDDEN = 6
 _DECAY = 1e-4
+_UNRELATED_DECAY = 2e-5  # its rare, high scores decide the cut
 _STEPS = 300
 
 
@@ -64,7 +65,9 @@ def examples(encoder: Encoder, corpus: Simulated) -> Examples:
     return Examples(features, np.where(level, kinds, UNRELATED), corpus.covered)
 
 
-def _fit(signs: dict[str, int], tables: Sequence[Examples], weights: NDArray[Any], known: NDArray[Any]) -> Head:
+def _fit(
+    signs: dict[str, int], tables: Sequence[Examples], weights: NDArray[Any], known: NDArray[Any], decay: float = _DECAY
+) -> Head:
     """Weighted logistic regression. `known` is log-odds that the head need not account for."""
     used = weights > 0
     raw = np.stack([np.concatenate([table.features[name] for table in tables])[used] for name in signs], axis=1)
@@ -88,7 +91,7 @@ def _fit(signs: dict[str, int], tables: Sequence[Examples], weights: NDArray[Any
         units = x @ first + bias
         logits = units[:, 0] + units[:, 1:].tanh() @ second + offsets
         total = F.binary_cross_entropy_with_logits(logits, y, shares, reduction="sum")
-        total = total + _DECAY * (first.square().sum() + second.square().sum())
+        total = total + decay * (first.square().sum() + second.square().sum())
         total.backward()
         return total
 
@@ -101,15 +104,19 @@ def _fit(signs: dict[str, int], tables: Sequence[Examples], weights: NDArray[Any
 def fit_classifier(corpora: Iterable[Examples], weights: Sequence[float] = _WEIGHTS) -> Classifier:
     tables = [table for table in corpora if {TRUE, UNRELATED} <= set(table.kinds.tolist())]
     covered = [table for table in tables if table.covered]
+    planted = [table for table in covered if NEAR_MISS in table.kinds] or covered
 
-    def against(kind: int, tables: list[Examples], signs: dict[str, int]) -> Head:
+    def against(kind: int, tables: list[Examples], signs: dict[str, int], decay: float = _DECAY) -> Head:
         # Each corpus's own odds are taken out, which leaves a likelihood ratio that fits any other.
         used = [np.isin(table.kinds, (TRUE, kind)) for table in tables]
         counts = (np.bincount(table.kinds, minlength=len(_WEIGHTS)) + 0.1 for table in tables)
         odds = [np.full(len(rows), np.log(count[TRUE] / count[kind])) for rows, count in zip(used, counts, strict=True)]
-        return _fit(signs, tables, np.concatenate(used), np.concatenate(odds))
+        return _fit(signs, tables, np.concatenate(used), np.concatenate(odds), decay)
 
     learnt = {name: 1 for name in LEARNT if name in tables[0].features}
-    shares = np.array(weights)[np.concatenate([table.kinds for table in covered])]
-    alone = _fit(ALONE | learnt, covered, shares, np.zeros_like(shares))
-    return Classifier(alone, against(NEAR_MISS, covered, DETAILS), against(UNRELATED, tables, MINED | learnt))
+    shares = np.array(weights)[np.concatenate([table.kinds for table in planted])]
+    alone = _fit(ALONE | learnt, planted, shares, np.zeros_like(shares))
+    unrelated = against(UNRELATED, tables, MINED | learnt, _UNRELATED_DECAY)
+    ratios = np.concatenate([unrelated.logits(table.features)[table.kinds == TRUE] for table in covered])
+    plain = round(float(plainness(ratios).mean().clip(0.02, 0.98)), 4)
+    return Classifier(alone, against(NEAR_MISS, planted, DETAILS), unrelated, plain)

@@ -38,7 +38,7 @@ def distinct(pairs: Iterable[Texts]) -> list[Texts]:
     seen, kept = set[str](), []
     for pair in pairs:
         keys = set(map(loose_key, pair))
-        if len(keys) == 2 and seen.isdisjoint(keys):
+        if len(keys) == len(pair) and seen.isdisjoint(keys):
             kept.append(pair)
         seen |= keys
     return kept

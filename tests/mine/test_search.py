@@ -3,7 +3,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from lowres_mt.mine.classifier import class_shares
+from lowres_mt.mine.classifier import fit_shares
 from lowres_mt.mine.margins import one_to_one, with_margins
 from lowres_mt.mine.search import Search, dense_neighbours
 from lowres_mt.mine.vectors import VectorFile, unit
@@ -71,4 +71,7 @@ def test_the_shares_of_each_kind_of_candidate_are_recovered(shares):
     centres = 2 * np.eye(3)
     points = centres[draw.choice(3, 30_000, p=shares)] + draw.standard_normal((30_000, 3))
     logs = -((points[:, None] - centres) ** 2).sum(axis=2) / 2
-    assert class_shares((logs[:, :1] - logs[:, 1:]).astype(np.float32)) == pytest.approx(shares, abs=0.01)
+    details = draw.standard_normal(30_000) + np.where(draw.random(30_000) < 0.3, 1, -1)
+    found, near = fit_shares(np.exp(logs[:, :2] - logs[:, 2:]), np.exp(2 * details))
+    assert found == pytest.approx(shares, abs=0.01)
+    assert near == pytest.approx(0.3, abs=0.03) or not shares[0]
