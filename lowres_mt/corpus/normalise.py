@@ -34,8 +34,13 @@ def _simplifier() -> Any:
 
 
 def standard_spelling(text: str, language: str) -> str:
-    """`for_model`, in one spelling: simplified Chinese, hòa for hoà, Đ for Ð, letters and digits of normal width."""
+    """`for_model`, in one spelling: simplified Chinese, hòa for hoà, Đ for Ð, letters and digits of normal width.
+
+    A headline in capitals, which encoders read badly, gets small letters.
+    """
     text = for_model(text)
+    if text.isupper() and text.count(" ") > 1 and 2 * sum(map(str.isupper, text)) > len(text):
+        text = text.replace("İ", "i").capitalize()
     if text.isascii():
         return text
     text = _WIDE.sub(lambda wide: unicodedata.normalize("NFKC", wide[0]), text)

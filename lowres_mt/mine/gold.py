@@ -1,17 +1,21 @@
 """Known pairs, against which a result is measured."""
 
 import os
+import re
 from collections.abc import Iterable, Iterator
 
 from xxhash import xxh3_128_hexdigest
 
 from lowres_mt.corpus import languages
 from lowres_mt.corpus.files import check_exists, read_lines
+from lowres_mt.corpus.filters import has_letters
 from lowres_mt.corpus.normalise import is_blank, standard_spelling
 from lowres_mt.corpus.parallel import Langs, Parallel, files_of, holds_pairs
 from lowres_mt.corpus.records import Line, PathLike
 from lowres_mt.errors import require
 from lowres_mt.mine.side import sentence_key
+
+_LINE_NUMBER = re.compile(r'\s*"?0*([1-9][0-9]{0,15})(?:\.0+)?"?\s*')
 
 
 class Gold:
@@ -23,23 +27,27 @@ class Gold:
             check_exists(file)
         if holds_pairs(path, encoding):
             parallel = Parallel(path, langs, encoding)
-            self.files, rows = parallel.files, [[pair.source, pair.target] for pair in parallel]
+            self.files, rows = parallel.files, [(pair.line or 0, [pair.source, pair.target]) for pair in parallel]
         else:
-            self.files = [self.name]
-            rows = [line.split("\t" if "\t" in line else None) for line in read_lines(path, encoding)]
-        rows = [row for row in rows if not all(map(is_blank, row))]
+            lines = enumerate(map(str.strip, read_lines(path, encoding)), 1)
+            self.files, rows = [self.name], [(n, line.split("\t" if "\t" in line else None)) for n, line in lines]
+        rows = [(number, row) for number, row in rows if not all(map(is_blank, row))]
         require(rows, f"{path} holds no pairs.")
-        require(
-            all(len(row) == 2 and not any(map(is_blank, row)) for row in rows),
-            f"Each line of {path} must hold two line numbers, or two sentences, with a tab between them.",
-        )
-        self.numbered = all(cell.strip().isdecimal() for row in rows for cell in row)
-        self._rows = [
-            [int(cell) if self.numbered else self.key(cell, side) for side, cell in enumerate(row)] for row in rows
-        ]
-        require(not self.numbered or min(map(min, self._rows)) > 0, f"{path} names line 0. Lines count from 1.")
+        self.numbered = 2 * sum(not has_letters("".join(row)) for _, row in rows) > len(rows)
+        self._rows = [self._parsed(number, row) for number, row in rows]
         self.fingerprint = xxh3_128_hexdigest(repr(self._rows).encode())
         self._keys: tuple[dict[int, int], dict[int, int]] = {}, {}
+
+    def _parsed(self, number: int, row: list[str]) -> list[int]:
+        figures = [_LINE_NUMBER.fullmatch(cell) for cell in row]
+        require(
+            len(row) == 2 and (all(figures) if self.numbered else not any(map(is_blank, row))),
+            f"{self.name}, line {number:,}: expected two {'line numbers, from 1' if self.numbered else 'sentences'}, "
+            "with a tab between them.",
+        )
+        if self.numbered:
+            return [int(figure[1]) for figure in figures if figure]
+        return [self.key(cell, side) for side, cell in enumerate(row)]
 
     def key(self, text: str, side: int) -> int:
         return sentence_key(standard_spelling(text, languages.base(self._langs[side])))

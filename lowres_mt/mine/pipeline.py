@@ -68,7 +68,9 @@ class Pipeline:
     def _whole(self, sides: Sides, folder: Path, watch: Watch, first_pass: bool = False) -> Mined:
         langs = sides[0].language, sides[1].language
         encoded = Encoded.empty(folder, "first" if first_pass else "full", self._encoder.width)
-        watch.stage(sum(map(len, sides)), " (first pass)" * first_pass, not first_pass, self._has_sketches and not first_pass)
+        watch.stage(
+            sum(map(len, sides)), " (first pass)" * first_pass, not first_pass, self._has_sketches and not first_pass
+        )
         encoded.extend((sides[0].texts, sides[1].texts), langs, self._encoder, watch)
         return self._choose(sides, encoded, Judge(self._encoder, langs), encoded.sizes)
 

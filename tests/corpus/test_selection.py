@@ -55,3 +55,13 @@ def test_noise_rates_with_and_without_spaces():
     chinese = add_noise("我们学习汉语" * 100, random.Random(0))
     assert " " not in chinese
     assert 30 < chinese.count(BLANK) < 80
+
+
+def test_exclusion_crosses_chinese_scripts():
+    exclusion = Exclusion((), ("zh", "vi"))
+    exclusion.add(["這條路很長。", "我们在学习。"])
+    assert [exclusion.covers(text, "zh") for text in ("这条路很长", "我們在學習。", "这条河很长。")] == [
+        True,
+        True,
+        False,
+    ]

@@ -90,5 +90,7 @@ def test_only_a_plain_disagreement_on_negation_is_put_to_the_encoder():
 
 
 def test_spellings_meet():
+    assert standard_spelling("CÂY CẦU DÀI 5 MÉT", "vi") == "Cây cầu dài 5 mét"
+    assert standard_spelling("越南 加入 了 WTO", "zh") == "越南 加入 了 WTO"
     assert standard_spelling("這座橋長５００米", "zh") == "这座桥长500米"
     assert standard_spelling("Ðà hoa\u0300 quý", "vi") == "Đà hòa quý"

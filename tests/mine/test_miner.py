@@ -13,6 +13,7 @@ import toy
 from lxml import etree
 
 from lowres_mt import InputError, Miner, Mining
+from lowres_mt.mine.gold import Gold
 from lowres_mt.runtime.cache import scratch
 
 
@@ -181,6 +182,14 @@ def test_wrong_calls_are_refused(tmp_path, cli, encoder, options, message):
     a, b, _ = lingo.write_comparable(tmp_path, 3, 1)
     (tmp_path / "gold.txt").write_text("1 9\n")
     assert message in cli("mine", a, b, "--langs", "en", "de", "-m", encoder, *options, status=2).stderr
+
+
+def test_gold_numbers_may_come_from_a_spreadsheet_but_a_bad_one_is_named(tmp_path):
+    file = toy.write_lines(tmp_path / "gold.txt", ['"1"\t4.0\t', "", "2 5"])
+    assert Gold(file, lingo.LANGS, "utf-8").numbered
+    for bad in "n/a\t3", "0\t3":
+        with pytest.raises(InputError, match="line 3: expected two line numbers"):
+            Gold(toy.write_lines(file, ["1\t4", "2\t5", bad]), lingo.LANGS, "utf-8")
 
 
 def test_sides_the_wrong_way_round_are_refused(encoder):
