@@ -17,6 +17,7 @@ import numpy as np
 
 NAME = "sentence-transformers/LaBSE"
 K = 4
+TOKENS = 512  # a batch: the quickest of 256, 512, 1,024 and 2,048
 
 
 def sentence_transformers(engine):
@@ -43,7 +44,7 @@ def ctranslate(folder):
         order = sorted(range(len(ids)), key=lambda row: -len(ids[row]))
         batches, start = [], 0
         while start < len(order):
-            batches.append(order[start : start + max(1, int(os.environ.get("TOKENS", 1024)) // len(ids[order[start]]))])
+            batches.append(order[start : start + max(1, TOKENS // len(ids[order[start]]))])
             start += len(batches[-1])
         vectors = np.empty((len(ids), 768), np.float32)
 
