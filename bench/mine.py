@@ -17,7 +17,7 @@ def sets(options):
         best, threshold = gold.best(ranked)
         record(options, set=name, system="ct2", f1=best, threshold=threshold, **theirs._asdict())
         results = {}
-        for speed in "exact", "fast":
+        for speed in ("exact", "fast")[: 1 + (name == "zh-vi-news")]:  # the others have a language that LaBSE lacks
             timing, pairs = mine(options, files, SETS[name], f"{name}.{speed}", "--speed", speed)
             results[speed] = gold.score(pairs) | timing._asdict()
             record(options, set=name, system=speed, **results[speed])

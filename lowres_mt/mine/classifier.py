@@ -17,8 +17,8 @@ NAME = "pair-classifier.json"
 _HEADS = ("alone", "near_miss", "unrelated")
 _PLAIN = 5.0  # as a log-likelihood ratio
 _LEAST_FAINT = 0.07  # for each plain translation
-_NEAR_MISSES = (0.05, 0.9)
-_BLIND_CAUTION = 0.35  # chance matches vary more in a language that the encoder lacks
+_NEAR_MISSES = (0.02, 0.9)
+_FREE = 0.1  # of true translations, which drop a name or a number and so pass for near misses
 _MOST_ROUNDS = 300
 
 Features = Mapping[str, Matrix]
@@ -74,10 +74,10 @@ class Classifier(NamedTuple):
         )
         plain = plainness(ratios)
         related = np.stack([plain / self.plain, (1 - plain) / (1 - self.plain)], axis=1)
-        related *= np.exp(ratios - _BLIND_CAUTION * (features["blindness"] > 0))[:, None]
+        related *= np.exp(ratios)[:, None]
         altered = np.exp(-details)
         shares, near = fit_shares(related, altered, unseen)
-        likelihood = related @ shares[:2]
+        near, likelihood = max(_NEAR_MISSES[0], near - _FREE), related @ shares[:2]
         return np.log(likelihood * (1 - near) / (likelihood * near * altered + shares[2])).astype(np.float32)
 
 

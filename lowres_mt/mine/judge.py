@@ -22,8 +22,9 @@ LEAST_PROBABILITY = 0.02  # below this, a pair is not worth a closer look, and i
 CROWD = 32  # sentences a side, for margins to mean something
 _LEAST_MARGIN = 1.02
 _COPY = 0.8  # text that is copied, not translated, has the best cosine of all
+_MOST_KINSHIP = 0.17
 _UNRELATED = 0.2  # the cosine of unrelated sentences, as the classifier knows it
-_CANDIDATES = 0.35  # that a sentence with no translation gives
+_CANDIDATES = 0.1  # unrelated ones that each unread sentence stands for
 _BLOCK = 4096
 
 
@@ -70,8 +71,8 @@ class Judge:
             parts.append(network.verdicts(*vectors())[:, None])
         return np.concatenate(parts, axis=1)
 
-    def _passing(self, features: dict[str, Matrix]) -> NDArray[np.bool_]:
-        return (features["copied"] < _COPY) & passes(features, self._encoder.filters)
+    def _passing(self, features: dict[str, Matrix], kinship: float = 0.0) -> NDArray[np.bool_]:
+        return (features["copied"] < _COPY + min(kinship, _MOST_KINSHIP)) & passes(features, self._encoder.filters)
 
     def score(self, head: Head, texts: Texts) -> Matrix:
         """Each pair's probability, from that pair alone."""
@@ -124,11 +125,12 @@ class Judge:
     ) -> Mined:
         """`unread` sentences were left off a shortlist. Without them, the corpus would seem far more parallel."""
         features = self.features(encoded, found, blindness)
-        translated = self._passing(features)
+        crowded = min(encoded.sizes) >= CROWD and len(found.sources) > 0
+        # Between close relatives even unrelated sentences share words, and a translation may share nearly all.
+        translated = self._passing(features, float(np.quantile(features["copied"], 0.4)) if crowded else 0.0)
         found, features = found.select(translated), {name: values[translated] for name, values in features.items()}
 
         def logits() -> Matrix:
-            crowded = min(encoded.sizes) >= CROWD
             return (
                 classifier.in_corpus(features, _CANDIDATES * unread) if crowded else classifier.alone.logits(features)
             )

@@ -8,7 +8,8 @@ from numpy.typing import NDArray
 from lowres_mt.mine.search import Edges, K, ranks
 from lowres_mt.mine.vectors import Indices, Matrix
 
-_UNSEARCHED = 0.5  # a shortlist holds more of the near neighbours than a random share would
+_UNSEARCHED = 0.35  # a shortlist holds more of the near neighbours than a random share would
+_THINNING = 0.4  # how the spacing falls as more is searched, measured on news in two pairs of languages
 _SPACINGS = (0.008, 0.03)  # a wider one comes of true pairs, or of a small corpus
 _RUNNER_UP = 0.02  # how far behind a sentence's best margin another is still worth a look
 
@@ -39,7 +40,7 @@ class Neighbourhoods(NamedTuple):
             rate = spacing / sum(1 / rank for rank in range(2, K))
             nearest[:, 1:] = np.minimum(nearest[:, 1:] - _UNSEARCHED * rate * np.log(searched), nearest[:, :1])
         count = np.maximum(np.bincount(rows[near], minlength=size), 1).astype(np.float32)
-        return cls(nearest.sum(axis=1) / count, nearest[:, 0], nearest[:, 1], spacing)
+        return cls(nearest.sum(axis=1) / count, nearest[:, 0], nearest[:, 1], spacing * searched**_THINNING)
 
     def lead(self, rows: Indices, cosines: Matrix) -> Matrix:
         """How far these cosines are above the best of each row's other ones."""

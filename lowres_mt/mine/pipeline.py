@@ -1,6 +1,7 @@
 """From two sides to scored pairs: encode, search, classify, and choose one to one."""
 
 import io
+import logging
 from dataclasses import replace
 from pathlib import Path
 
@@ -21,6 +22,8 @@ from lowres_mt.mine.watch import Watch
 from lowres_mt.runtime.cache import scratch
 from lowres_mt.version import __version__
 
+log = logging.getLogger(__name__)
+
 
 class Pipeline:
     """`first` ranks the candidates in place of the encoder's sketches. `most_pairs` of them are then read, at most."""
@@ -33,8 +36,6 @@ class Pipeline:
         exact = None if settings.search == "auto" else settings.search == "exact"
         self._search = Search(settings.max_bytes, encoder.threads, encoder.device == "cuda", exact)
         self._first = Pipeline(first, replace(settings, speed="exact", match_documents=False)) if first else None
-        self._has_sketches = isinstance(encoder.network, Pretrained)
-        self._cascade = bool(first) or (settings.speed == "fast" and self._has_sketches)
         recipe = encoder.fingerprint, self._classifier.stored(), settings.scoring, most_pairs
         self.fingerprint: str = xxh3_128_hexdigest(repr((recipe, self._first and self._first.fingerprint)).encode())
 
@@ -49,15 +50,28 @@ class Pipeline:
             return Mined.nothing()
         with scratch() as folder:
             large = sum(map(len, sides)) >= cascade.LEAST_SENTENCES and min(map(len, sides)) >= CROWD
-            mined = (self._shortlisted if self._cascade and large else self._whole)(sides, folder, watch)
+            mined = (self._shortlisted if large and self._can_shortlist(sides) else self._whole)(sides, folder, watch)
         if store:
             np.savez(buffer := io.BytesIO(), **mined._asdict())
             store.save(name, buffer.getvalue())
         return mined
 
+    def _knows(self, sides: Sides) -> bool:
+        return all(self._encoder.knows(side.language) for side in sides)
+
+    def _has_sketches(self, sides: Sides) -> bool:
+        """The lower layers say next to nothing about a language that the encoder lacks."""
+        return isinstance(self._encoder.network, Pretrained) and self._knows(sides)
+
+    def _can_shortlist(self, sides: Sides) -> bool:
+        fast = self._settings.speed == "fast"
+        if fast and not self._first and not self._has_sketches(sides):
+            log.info("This encoder has no quick first pass for these languages, so it reads every sentence.")
+        return bool(self._first) or (fast and self._has_sketches(sides))
+
     def _choose(self, sides: Sides, encoded: Encoded, judge: Judge, sizes: tuple[int, int]) -> Mined:
         """`sides` are what has been encoded of a corpus of these `sizes`."""
-        apart = min(encoded.sizes) >= CROWD and not all(self._encoder.knows(side.language) for side in sides)
+        apart = min(encoded.sizes) >= CROWD and not self._knows(sides)
         encoded, blindness = encoded.brought_together() if apart else (encoded, 0.0)
         neighbours = self._search.neighbours(*encoded.files)
         lines = sides[0].lines, sides[1].lines
@@ -69,7 +83,10 @@ class Pipeline:
         langs = sides[0].language, sides[1].language
         encoded = Encoded.empty(folder, "first" if first_pass else "full", self._encoder.width)
         watch.stage(
-            sum(map(len, sides)), " (first pass)" * first_pass, not first_pass, self._has_sketches and not first_pass
+            sum(map(len, sides)),
+            " (first pass)" * first_pass,
+            not first_pass,
+            self._has_sketches(sides) and not first_pass,
         )
         encoded.extend((sides[0].texts, sides[1].texts), langs, self._encoder, watch)
         return self._choose(sides, encoded, Judge(self._encoder, langs), encoded.sizes)

@@ -159,8 +159,9 @@ def test_working_folders_in_use_are_left_alone():
 
 
 def test_a_language_that_the_encoder_lacks_is_named_even_when_quiet(tmp_path, cli, encoder):
-    a, b, pairs = lingo.write_comparable(tmp_path, 200, 20)
-    done = cli("mine", a, b, "--langs", "cv", "de", "-m", encoder, "-q", "-o", "out.tsv")
+    a, b, pairs = lingo.write_comparable(tmp_path, 1100, 20)
+    done = cli("mine", a, b, "--langs", "cv", "de", "-m", encoder, "-q", "--speed", "fast", "-o", "out.tsv")
+    assert json.loads((tmp_path / "out.tsv.manifest.json").read_text())["speed"]["encoded"] == 2200
     assert "does not cover cv (Chuvash)" in done.stderr
     assert rows(tmp_path / "out.tsv") >= pairs
 
