@@ -19,6 +19,8 @@ _PLAIN = 5.0  # as a log-likelihood ratio
 _LEAST_FAINT = 0.07  # for each plain translation
 _NEAR_MISSES = (0.02, 0.9)
 _FREE = 0.1  # of true translations, which drop a name or a number and so pass for near misses
+_BLIND_CAUTION = 0.35  # in a language that the encoder lacks, chance matches would pass for faint translations
+_PLAIN_CREDIT = 0.8  # where most translations are plain, the few faint ones are undercounted
 _MOST_ROUNDS = 300
 
 Features = Mapping[str, Matrix]
@@ -74,11 +76,12 @@ class Classifier(NamedTuple):
         )
         plain = plainness(ratios)
         related = np.stack([plain / self.plain, (1 - plain) / (1 - self.plain)], axis=1)
-        related *= np.exp(ratios)[:, None]
+        related *= np.exp(ratios - _BLIND_CAUTION * (features["blindness"] > 0))[:, None]
         altered = np.exp(-details)
         shares, near = fit_shares(related, altered, unseen)
         near, likelihood = max(_NEAR_MISSES[0], near - _FREE), related @ shares[:2]
-        return np.log(likelihood * (1 - near) / (likelihood * near * altered + shares[2])).astype(np.float32)
+        unrelated = shares[2] * np.exp(-_PLAIN_CREDIT * shares[0] / shares[:2].sum())
+        return np.log(likelihood * (1 - near) / (likelihood * near * altered + unrelated)).astype(np.float32)
 
 
 def _read(path: Path) -> Classifier:
