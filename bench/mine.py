@@ -3,8 +3,8 @@
 import json
 import random
 
-from harness import arguments, record, verdict, write
-from mining import SETS, Gold, articles, mine, peer, set_files, unzipped
+from harness import arguments, corpus, record, verdict, write
+from mining import SETS, Gold, articles, labse, mine, peer, set_files, unzipped
 
 PUBLISHED_BEST = {"zh-vi-news": 93.8, "oc-es": 95.2}
 
@@ -69,8 +69,22 @@ def whole(options):
     record(options, set="vietnamplus, with a new threshold", **timing._asdict())
 
 
+def score(options):
+    """True NTREX pairs, and each source with the next line's target, which is mostly of the same story."""
+    import lowres_mt
+
+    rows = random.Random(0).sample(range(1996), 150)
+    for langs in ("zh", "vi"), ("he", "en"), ("km", "en"):
+        sources, targets = (corpus(options, f"ntrex/test.{lang}") for lang in langs)
+        with lowres_mt.Scorer(labse(options), langs=langs) as scorer:
+            for kind, shift in ("true", 0), ("false", 1):
+                scores = scorer.score([(sources[row], targets[row + shift]) for row in rows])
+                kept = {f"kept_at_{cut}": 100 * sum(s >= cut for s in scores) / len(rows) for cut in (0.5, 0.1)}
+                record(options, scored="-".join(langs), pairs=kind, **kept)
+
+
 if __name__ == "__main__":
-    parts = {part.__name__: part for part in (sets, engines, disjoint, whole)}
-    options = arguments(__doc__, parts, sets=",".join(SETS), lines=750)
+    parts = {part.__name__: part for part in (sets, engines, disjoint, whole, score)}
+    options = arguments(__doc__, parts, sets=",".join(SETS), lines=600)
     for part in options.parts:
         parts[part](options)

@@ -127,6 +127,6 @@ def million(options):
 
 
 if __name__ == "__main__":
-    options = arguments(__doc__, ["real", "million"], rows=1_000_000, draw=1500)
+    options = arguments(__doc__, ["real", "million"], rows=1_000_000, draw=1000)
     for part in options.parts:
         {"real": real, "million": million}[part](options)

@@ -12,7 +12,8 @@ from lowres_mt.mine.vectors import Indices, Matrix, VectorFile
 from lowres_mt.runtime.children import serve
 
 _POINTS_A_LIST = 40  # for training; FAISS wants 39
-_PROBES = 32
+_PROBES, _MOST_PROBES = 32, 256
+_LISTS_A_PROBE = 30
 _RESCORED = 8  # times as many as are wanted
 
 
@@ -30,7 +31,7 @@ def _approximate(base: VectorFile, start: int, stop: int, gpu: bool) -> Any:
     layout = f"IVF{lists},SQfp16" if gpu else f"IVF{lists},PQ{groups}x4fsr,Refine(SQfp16)"
     index: Any = faiss.index_factory(width, layout, faiss.METRIC_INNER_PRODUCT)
     inverted = faiss.extract_index_ivf(index)
-    inverted.nprobe = _PROBES
+    inverted.nprobe = min(max(_PROBES, lists // _LISTS_A_PROBE), _MOST_PROBES)
     if gpu:
         index = faiss.index_cpu_to_all_gpus(index)
     else:
