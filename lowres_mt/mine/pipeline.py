@@ -20,7 +20,7 @@ from lowres_mt.mine.settings import THRESHOLD, Mining
 from lowres_mt.mine.side import Sides
 from lowres_mt.mine.watch import Watch
 from lowres_mt.runtime.cache import scratch
-from lowres_mt.version import __version__
+from lowres_mt.runtime.storage import fingerprint
 
 log = logging.getLogger(__name__)
 
@@ -42,7 +42,9 @@ class Pipeline:
     def mine(self, sides: Sides, watch: Watch) -> Mined:
         """No threshold is applied, so that the cache serves any."""
         store = self._encoder.store
-        name = " ".join([__version__, self.fingerprint, *(side.fingerprint for side in sides)])
+        # Scores depend on this package's code too, which changes more often than its version.
+        code = fingerprint(sorted(Path(__file__).parent.glob("*.py")))
+        name = " ".join([code, self.fingerprint, *(side.fingerprint for side in sides)])
         if store and (stored := store.load(name)):
             with np.load(io.BytesIO(stored)) as columns:
                 return Mined(**columns)
