@@ -94,7 +94,7 @@ def cascade(options):
 def chuvash(options):
     files, langs = set_files(options, "cv-ru"), SETS["cv-ru"]
     model, _ = train(options, "adapted", langs, "--preset", "adapt", *mono(files, langs))
-    timing, found = mine(options, files, langs, "cv-ru.adapted", model=model)
+    timing, found = mine(options, files, langs, "cv-ru.adapted", model=model, cache="training-cache")
     scores = Gold(options, "cv-ru").score(found)
     record(options, set="cv-ru", system="adapted", **scores, **timing._asdict())
     verdict(options, "F1 on cv-ru", scores["f1"], 50)

@@ -15,7 +15,7 @@ from lowres_mt.mine.vectors import Indices, VectorFile
 from lowres_mt.mine.watch import Watch
 
 LEAST_SENTENCES = 2000  # in all; fewer are simply read
-LEAST_GAIN = 0.04  # of the pairs so far, for a round to earn another
+LEAST_GAIN = 0.03  # of the pairs so far, for a round to earn another
 _FIRST_SHARE = 0.04
 _LEAST_FIRST = 300
 _GROWTH = 1.4
