@@ -33,7 +33,7 @@ def sigmoid(logits: Matrix) -> Matrix:
 
 
 def plainness(ratios: Floats) -> Floats:
-    return (1 + np.tanh((ratios - _PLAIN) / 2)) / 2
+    return np.asarray(1 + np.tanh((ratios - _PLAIN) / 2)) / 2
 
 
 class Head(NamedTuple):
@@ -81,7 +81,7 @@ class Classifier(NamedTuple):
         shares, near = fit_shares(related, altered, unseen)
         near, likelihood = max(_NEAR_MISSES[0], near - _FREE), related @ shares[:2]
         unrelated = shares[2] * np.exp(-_PLAIN_CREDIT * shares[0] / shares[:2].sum())
-        return np.log(likelihood * (1 - near) / (likelihood * near * altered + unrelated)).astype(np.float32)
+        return np.asarray(np.log(likelihood * (1 - near) / (likelihood * near * altered + unrelated)), np.float32)
 
 
 def _read(path: Path) -> Classifier:
