@@ -33,7 +33,7 @@ def sigmoid(logits: Matrix) -> Matrix:
 
 
 def plainness(ratios: Floats) -> Floats:
-    return np.asarray(1 + np.tanh((ratios - _PLAIN) / 2)) / 2
+    return np.asarray((1 + np.tanh((ratios - _PLAIN) / 2)) / 2)
 
 
 class Head(NamedTuple):

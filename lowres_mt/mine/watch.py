@@ -39,6 +39,6 @@ class Watch:
             if (left := spent * (self._total - self._done) / (self._done - self._known)) > _LONG:
                 log.info(
                     "About %s minutes of encoding are left. Where most sentences have no translation, --speed fast "
-                    "takes about half as long, and misses a few pairs.",
+                    "takes little over half as long, and misses some pairs.",
                     f"{left / 60:,.0f}",
                 )

@@ -62,5 +62,5 @@ def test_first_use_converts_once_and_never_imports_a_module_that_the_model_names
 def test_a_model_of_the_wrong_kind_is_named(model, encoder):
     with pytest.raises(InputError, match="is a translator"):
         Encoder(model)
-    with pytest.raises(InputError, match="encoder"):
+    with pytest.raises(InputError, match="holds no translation model"):
         lowres_mt.Translator(encoder, from_lang="en", to_lang="de")

@@ -143,7 +143,7 @@ def test_a_model_is_converted_once_in_a_child(original, monkeypatch):
 def test_models_that_cannot_be_opened(model, tmp_path, monkeypatch, original):
     with pytest.raises(LowresError, match="not in the cache"):
         translate("someone/offline-model")
-    with pytest.raises(InputError, match="holds no model"):
+    with pytest.raises(InputError, match="holds no translation model"):
         translate(tmp_path)
     folder = shutil.copytree(model, tmp_path / "cut")
     (folder / "model.bin").write_bytes((folder / "model.bin").read_bytes()[:5000])

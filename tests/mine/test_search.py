@@ -69,9 +69,10 @@ def test_a_side_smaller_than_the_neighbourhood_gives_no_phantom_rows(tmp_path):
 def test_the_shares_of_each_kind_of_candidate_are_recovered(shares):
     draw = np.random.default_rng(0)
     centres = 2 * np.eye(3)
-    points = centres[draw.choice(3, 30_000, p=shares)] + draw.standard_normal((30_000, 3))
+    kinds = draw.choice(3, 30_000, p=shares)
+    points = centres[kinds] + draw.standard_normal((30_000, 3))
     logs = -((points[:, None] - centres) ** 2).sum(axis=2) / 2
-    details = draw.standard_normal(30_000) + np.where(draw.random(30_000) < 0.3, 1, -1)
+    details = draw.standard_normal(30_000) + np.where((draw.random(30_000) < 0.3) & (kinds < 2), 1, -1)
     found, near = fit_shares(np.exp(logs[:, :2] - logs[:, 2:]), np.exp(2 * details))
     assert found == pytest.approx(shares, abs=0.01)
     assert near == pytest.approx(0.3, abs=0.03) or not shares[0]

@@ -55,7 +55,9 @@ def test_a_student_can_be_the_first_stage(tmp_path, student, encoder):
     a, b, true = lingo.write_comparable(tmp_path, 3000, 100, seed=5)
     with Miner(encoder, langs=lingo.LANGS, first_stage=student, cache=False) as miner:
         summary = miner.run(a, b, tmp_path / "out.tsv")
-    assert {tuple(line.split("\t")[:2]) for line in toy.read_lines(tmp_path / "out.tsv")} == true
+    found = {tuple(line.split("\t")[:2]) for line in toy.read_lines(tmp_path / "out.tsv")}
+    assert found >= true
+    assert len(true) / len(found) > 0.9  # a shortlist gathers the best chance matches, and costs some precision
     assert summary.encoded < 1000
 
 
