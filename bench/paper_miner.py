@@ -67,7 +67,7 @@ def simulated(test):
 
 
 def f1(sources, targets, gold):
-    return 200 * sum(a == b < gold for a, b in zip(sources, targets, strict=True)) / (len(sources) + gold)
+    return 200 * sum(bool(a == b < gold) for a, b in zip(sources, targets, strict=True)) / (len(sources) + gold)
 
 
 def mining_f1(model, test):
