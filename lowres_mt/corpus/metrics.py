@@ -5,21 +5,24 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any
 
-import regex
+import numpy as np
+from numpy.typing import NDArray
 from sacrebleu.metrics.bleu import BLEU
 from sacrebleu.metrics.chrf import CHRF
-from sacrebleu.significance import PairedTest
 
 from lowres_mt.corpus import languages
 from lowres_mt.corpus.files import read_records
+from lowres_mt.corpus.patterns import Pattern
 from lowres_mt.corpus.records import PathLike
 from lowres_mt.errors import InputError, require
 
 Text = PathLike | Sequence[str]
 """A file, or its lines."""
 
-_UNSPACED = regex.compile(r"[\p{Hiragana}\p{Katakana}\p{Thai}\p{Lao}\p{Khmer}\p{Myanmar}\p{Tibetan}]")
-_HAN = regex.compile(r"\p{Han}")
+_UNSPACED = Pattern(r"[\p{Hiragana}\p{Katakana}\p{Thai}\p{Lao}\p{Khmer}\p{Myanmar}\p{Tibetan}]")
+_HAN = Pattern(r"\p{Han}")
+_BLOCK = 500  # lines
+_RESAMPLES, _SEED = 1000, 12345  # as sacrebleu's own test, so that the two agree
 
 
 @dataclass(frozen=True)
@@ -74,6 +77,30 @@ def _lines(text: Text, encoding: str) -> list[str]:
     return list(text)
 
 
+def _statistics(metric: Any, lines: list[str], references: list[list[str]]) -> NDArray[np.float64]:
+    """(lines, counts). Given a whole corpus, sacrebleu would hold every reference's n-grams at once."""
+    blocks = (slice(start, start + _BLOCK) for start in range(0, len(lines), _BLOCK))
+    counts = (metric._extract_corpus_statistics(lines[block], [own[block] for own in references]) for block in blocks)
+    return np.concatenate(list(counts), dtype=np.float64)
+
+
+def _scores(metric: Any, totals: NDArray[np.float64]) -> NDArray[np.float64]:
+    return np.array([metric._compute_score_from_stats(counts).score for counts in totals.astype(int).tolist()])
+
+
+def _compare(metric: Any, statistics: NDArray[np.float64]) -> tuple[list[float], list[float | None]]:
+    """Each system's score, and the p of its distance from the first (Koehn 2004). (systems, lines, counts)"""
+    scores, (systems, lines, _) = _scores(metric, statistics.sum(1)), statistics.shape
+    if systems == 1:
+        return scores.tolist(), [None]
+    random = np.random.default_rng(_SEED)
+    draws = (np.bincount(random.choice(lines, lines), minlength=lines) for _ in range(_RESAMPLES))
+    resampled = np.array([_scores(metric, counts @ statistics) for counts in draws])
+    found, gaps = abs(scores[1:] - scores[0]), abs(resampled[:, 1:] - resampled[:, :1])
+    ps = (1 + (gaps - gaps.mean(0) > found).sum(0)) / (1 + _RESAMPLES)
+    return scores.tolist(), [None, *np.where(found > 0, ps, 1.0).tolist()]
+
+
 def evaluate(
     systems: Text | Mapping[str, Text],
     reference: Text,
@@ -104,18 +131,12 @@ def evaluate(
     except (RuntimeError, ImportError) as error:
         raise InputError(" ".join(str(error).split())) from None
 
-    if len(outputs) == 1:
-        name, lines = outputs[0]
-        bleu, chrf = (metric.corpus_score(lines, gold).score for metric in metrics.values())
-        return Evaluation([Score(name, bleu, chrf)], {key: str(m.get_signature()) for key, m in metrics.items()})
-    test: Any = PairedTest(list(outputs), metrics, gold, test_type="bs")
-    signatures, table = test()
-    scores = []
-    for (name, _), *results in zip(outputs, table["BLEU"], table["chrF2"], strict=True):
-        # sacrebleu calls no difference at all highly significant.
-        ps = [
-            1.0 if result.p_value is not None and result.score == table[key][0].score else result.p_value
-            for key, result in zip(("BLEU", "chrF2"), results, strict=True)
-        ]
-        scores.append(Score(name, float(results[0].score), float(results[1].score), *ps))
-    return Evaluation(scores, dict(zip(metrics, map(str, signatures.values()), strict=True)))
+    (bleus, bleu_ps), (chrfs, chrf_ps) = (
+        _compare(metric, np.stack([_statistics(metric, lines, gold) for _, lines in outputs]))
+        for metric in metrics.values()
+    )
+    signatures = {name: metric.get_signature() for name, metric in metrics.items()}
+    for signature in signatures.values() if len(outputs) > 1 else ():
+        signature.info.update(bs=_RESAMPLES, seed=_SEED)
+    scores = list(map(Score, (name for name, _ in outputs), bleus, chrfs, bleu_ps, chrf_ps))
+    return Evaluation(scores, {name: str(signature) for name, signature in signatures.items()})

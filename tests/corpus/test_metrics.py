@@ -1,6 +1,9 @@
+from random import Random
+
 import pytest
 import sacrebleu
 import toy
+from sacrebleu.significance import PairedTest
 
 from lowres_mt import InputError, evaluate
 
@@ -20,6 +23,23 @@ def test_the_bootstrap_tells_a_real_gain_from_none():
     assert base.bleu_p is None
     assert better.bleu_p < 0.01 > better.chrf_p
     assert same.bleu_p == same.chrf_p == 1
+
+
+def test_the_bootstrap_is_sacrebleus_over_several_blocks_and_references():
+    gold, random = toy.sentences(600, seed=1), Random(0)
+
+    def spoilt():
+        return [" ".join(word for word in line.split() if random.random() < 0.8) for line in gold]
+
+    systems, references = {name: spoilt() for name in "abc"}, [gold, spoilt()]
+    metrics = {"BLEU": sacrebleu.BLEU(force=True), "chrF": sacrebleu.CHRF()}
+    signatures, table = PairedTest(list(systems.items()), metrics, references, test_type="bs")()
+    ours = evaluate(systems, *references)
+    assert list(ours.signatures.values()) == list(map(str, signatures.values()))
+    for score, bleu, chrf in zip(ours.scores, table["BLEU"], table["chrF2"], strict=True):
+        assert (score.bleu, score.chrf) == (bleu.score, chrf.score)
+        assert (score.bleu_p, score.chrf_p) == pytest.approx((bleu.p_value, chrf.p_value), abs=0.002)
+    assert 0.01 < ours.scores[1].bleu_p < 1
 
 
 @pytest.mark.parametrize(
