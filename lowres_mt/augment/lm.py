@@ -4,11 +4,11 @@ from collections.abc import Iterator, Sequence
 from pathlib import Path
 
 import numpy as np
-import regex
 from numpy.typing import NDArray
 
 from lowres_mt.corpus import languages
 from lowres_mt.corpus.noise import UNSPACED
+from lowres_mt.corpus.patterns import SETS, Pattern
 from lowres_mt.corpus.records import PathLike
 from lowres_mt.errors import InputError, require
 from lowres_mt.runtime.batching import length_batches
@@ -19,7 +19,7 @@ MARKS = ("<unk>", "<s>", "</s>")
 LONGEST = 250  # tokens that it reads of a line
 
 # Trained models depend on this: a word, or one mark of punctuation.
-TOKEN = regex.compile(rf"((?={UNSPACED})\X|[[\p{{L}}\p{{M}}\p{{N}}]--{UNSPACED}]+)|\S", regex.VERSION1)
+TOKEN = Pattern(rf"((?={UNSPACED})\X|[[\p{{L}}\p{{M}}\p{{N}}]--{UNSPACED}]+)|\S", SETS)
 
 
 class LanguageModel:

@@ -3,11 +3,10 @@
 import re
 from collections.abc import Iterable
 
-import regex
-
 from lowres_mt.augment.trees import Phrase, Tree
 from lowres_mt.corpus.languages import CAPITAL_NOUNS
 from lowres_mt.corpus.noise import UNSPACED
+from lowres_mt.corpus.patterns import SETS, Pattern
 
 _NAME_TAG = re.compile(r"NNP|PROPN|NE$|Np|NR$|SP$|np|NPROP")
 # English also gives capitals to adjectives that come of names, which are tagged like any other.
@@ -17,8 +16,8 @@ _OF_A_NAME = re.compile(
     r"|(?:French|Dutch|Greek|Swiss|Thai|Welsh|Czech|German|Roman|Arab|Arabic|Islamic|Muslim|Catholic|Hindu|Afghan"
     r"|Cuban|Kenyan|Libyan|Soviet|Olympic|Hispanic|Latin|Nazi|Democratic|Democrat)s?$"
 )
-_FIRST = regex.compile(r"[\p{L}\p{N}]")
-_FUSED = regex.compile(rf"[[\p{{L}}\p{{M}}\p{{N}}]--{UNSPACED}]{{2}}", regex.VERSION1)
+_FIRST = Pattern(r"[\p{L}\p{N}]")
+_FUSED = Pattern(rf"[[\p{{L}}\p{{M}}\p{{N}}]--{UNSPACED}]{{2}}", SETS)
 _QUOTES = tuple("\"“‘„«'`:")
 
 

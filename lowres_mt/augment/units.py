@@ -7,17 +7,14 @@ Trained models depend on these rules.
 from functools import lru_cache
 from typing import Any, NamedTuple
 
-import regex
-
 from lowres_mt.corpus.noise import UNSPACED
 from lowres_mt.corpus.normalise import for_model
+from lowres_mt.corpus.patterns import SETS, Pattern
 
 SHAPES = 4
 _MOST_PIECES = 6  # of a unit
 _LETTER = rf"[[\p{{L}}\p{{M}}\p{{N}}\xad\u200c\u200d]--{UNSPACED}]"
-_UNIT = regex.compile(
-    rf"{_LETTER}+?(?=[nN]['’][tT]\b)|\b[Cc]an(?=not\b)|{_LETTER}+|(?![\s\u200b\ufeff\p{{Cc}}])\X", regex.VERSION1
-)
+_UNIT = Pattern(rf"{_LETTER}+?(?=[nN]['’][tT]\b)|\b[Cc]an(?=not\b)|{_LETTER}+|(?![\s\u200b\ufeff\p{{Cc}}])\X", SETS)
 _PLAIN = str.maketrans("“”„‘’`", "\"\"\"'''")
 
 

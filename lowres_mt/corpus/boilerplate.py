@@ -7,21 +7,21 @@ where boilerplate stands, most of the times that it appears.
 from collections import Counter
 from collections.abc import Iterable
 
-import regex
+from lowres_mt.corpus.patterns import Match, Pattern
 
 BLOCK = 2000
 """Documents to learn from at a time. An agency changes its habits over the years."""
 
 _OPENING = 400  # a dateline starts within this many characters of its document
 _STOP = r"[\p{Sentence_Terminal}។…]"
-_BRACKETED = regex.compile(r"[(（\[【]([^()（）\[\]【】\n]{1,80})[)）\]】]+")
-_AFTER_SENTENCE = regex.compile(rf"(?r){_STOP}[\p{{Pf}}\"]?\s*$")
-_BEFORE_SENTENCE = regex.compile(r"\s+[\p{Lu}\p{Han}]")
-_OPENER = regex.compile(r"(?:^|(?<=[\n。！？）】])|(?<=[.!?)\p{Han}] ))\s*(?=\p{L})")
-_DATELINE = regex.compile(r"([^\n。！？—–]{2,40}?)(?:\s*(?:—+|--+|－{2,}|─+)\s*|\s+[-–]\s+)")
-_WORD = regex.compile(r"\p{Han}{1,3}|\p{L}[\p{L}\p{M}]*")
-_END_MARK = regex.compile(rf"(?r){_STOP}[\p{{Pf}}\"]?(\s*[^\p{{L}}\p{{N}}\s\p{{Pf}}\"][^\p{{L}}\s]{{0,7}})$")
-_ORDINARY_ENDING = regex.compile(rf"(?:{_STOP}|[\s\p{{Pf}}\p{{Pe}}\"'])*")
+_BRACKETED = Pattern(r"[(（\[【]([^()（）\[\]【】\n]{1,80})[)）\]】]+")
+_AFTER_SENTENCE = Pattern(rf"(?r){_STOP}[\p{{Pf}}\"]?\s*$")
+_BEFORE_SENTENCE = Pattern(r"\s+[\p{Lu}\p{Han}]")
+_OPENER = Pattern(r"(?:^|(?<=[\n。！？）】])|(?<=[.!?)\p{Han}] ))\s*(?=\p{L})")
+_DATELINE = Pattern(r"([^\n。！？—–]{2,40}?)(?:\s*(?:—+|--+|－{2,}|─+)\s*|\s+[-–]\s+)")
+_WORD = Pattern(r"\p{Han}{1,3}|\p{L}[\p{L}\p{M}]*")
+_END_MARK = Pattern(rf"(?r){_STOP}[\p{{Pf}}\"]?(\s*[^\p{{L}}\p{{N}}\s\p{{Pf}}\"][^\p{{L}}\s]{{0,7}})$")
+_ORDINARY_ENDING = Pattern(rf"(?:{_STOP}|[\s\p{{Pf}}\p{{Pe}}\"'])*")
 
 
 def _credit_key(inside: str) -> str:
@@ -30,7 +30,7 @@ def _credit_key(inside: str) -> str:
     return "".join(_WORD.findall(label)).casefold() + colon
 
 
-def _stands_apart(credit: regex.Match[str]) -> bool:
+def _stands_apart(credit: Match) -> bool:
     text, start = credit.string, credit.start()
     if _credit_key(credit[1]).endswith(":") and _BEFORE_SENTENCE.match(text, credit.end()):
         return True  # a caption often has no full stop
@@ -76,7 +76,7 @@ class Boilerplate:
         endings = (_END_MARK.search(_BRACKETED.sub("", text[-200:]).rstrip()) for text in texts)
         marks = Counter(ending[1].strip() for ending in endings if ending)
         kept = sorted(m for m, count in marks.items() if count >= least and not _ORDINARY_ENDING.fullmatch(m))
-        self._end_marks = regex.compile(rf"(?<={_STOP}[\p{{Pf}}\"]?)\s*\L<marks>(?!\S)", marks=kept) if kept else None
+        self._end_marks = Pattern(rf"(?<={_STOP}[\p{{Pf}}\"]?)\s*\L<marks>(?!\S)", marks=kept) if kept else None
 
     def trim(self, text: str, opening: bool = True) -> tuple[str, int]:
         """The text with a line break in place of each piece of boilerplate, and how many there were."""
@@ -87,7 +87,7 @@ class Boilerplate:
                     text, count = f"{text[:start]}\n{text[end:]}", 1
                     break
 
-        def cut(credit: regex.Match[str]) -> str:
+        def cut(credit: Match) -> str:
             nonlocal count
             key = _credit_key(credit[1])
             if key not in self._credits and not (key.startswith(self._labels) and _stands_apart(credit)):

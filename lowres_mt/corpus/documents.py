@@ -4,15 +4,14 @@ from collections.abc import Iterable, Iterator
 from pathlib import Path
 from typing import NamedTuple
 
-import regex
-
 from lowres_mt.corpus import jsonl
 from lowres_mt.corpus.files import display_name, ending, read_records
+from lowres_mt.corpus.patterns import Pattern
 from lowres_mt.corpus.records import PathLike
 from lowres_mt.errors import InputError
 
-_FINISHED = regex.compile(r"[\p{Sentence_Terminal}។…:][\p{Pf}\p{Pe}\"']*$")
-_UNSPACED = regex.compile(r"[\p{Han}\p{Hiragana}\p{Katakana}，、]")
+_FINISHED = Pattern(r"[\p{Sentence_Terminal}។…:][\p{Pf}\p{Pe}\"']*$")
+_UNSPACED = Pattern(r"[\p{Han}\p{Hiragana}\p{Katakana}，、]")
 
 
 class Document(NamedTuple):

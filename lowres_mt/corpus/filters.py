@@ -3,25 +3,24 @@
 import re
 import unicodedata
 
-import regex
-
 from lowres_mt.corpus.limits import MAX_RATIO
 from lowres_mt.corpus.normalise import is_blank, loose_key
+from lowres_mt.corpus.patterns import Pattern
 
-_LETTER = regex.compile(r"\p{L}")
-_SYMBOL = regex.compile(r"[\p{P}\p{S}]")
+_LETTER = Pattern(r"\p{L}")
+_SYMBOL = Pattern(r"[\p{P}\p{S}]")
 _DAMAGE = re.compile("[\x00-\x08\x0e-\x1b\x7f\ufffd\ud800-\udfff]")
 _LONG_ASCII_WORD = re.compile(r"[A-Za-z0-9+=]{100}")
 _REPEATS = re.compile(r"(.{1,80}?)\1{2,}")
 _ADDRESS = re.compile(r"(?:https?://|www\.)[!-~]*[A-Za-z0-9/]|(?<![\w.+-])[\w.+-]+@[\w-]+(?:\.[\w-]+)+", re.ASCII)
-_EMOJI = regex.compile(r"\p{Emoji_Presentation}|\p{Extended_Pictographic}(?=\ufe0f)")
+_EMOJI = Pattern(r"\p{Emoji_Presentation}|\p{Extended_Pictographic}(?=\ufe0f)")
 _NUMBER = re.compile(r"\d+(?:[.,]\d+)*")
 _DIGIT = re.compile(r"\d")
 _CLOCK_OR_DECADE = re.compile(r"[012]?\d\.[0-5]\d|[12]\d\d0")
 # How many Latin letters one character of a denser script is worth.
 _DENSE = (
-    (regex.compile(r"\p{Han}"), 3.0),
-    (regex.compile(r"[\p{Hangul}\p{Hiragana}\p{Katakana}\p{Ethiopic}]"), 1.8),
+    (Pattern(r"\p{Han}"), 3.0),
+    (Pattern(r"[\p{Hangul}\p{Hiragana}\p{Katakana}\p{Ethiopic}]"), 1.8),
 )
 
 

@@ -2,20 +2,21 @@
 
 from random import Random
 
-import regex
+from lowres_mt.corpus.patterns import Pattern
 
 BLANK = "<blank>"
 RATE = 0.1
 WINDOW = 3
 
 UNSPACED = r"[\p{Han}\p{Hiragana}\p{Katakana}\p{Thai}\p{Lao}\p{Khmer}\p{Myanmar}]"
+_UNSPACED = Pattern(UNSPACED)
 # In a script without spaces, each written character stands in for a word.
-_WORD = regex.compile(rf"(?={UNSPACED})\X\s*|(?:(?!{UNSPACED})\S)+\s*")
+_WORD = Pattern(rf"(?={UNSPACED})\X\s*|(?:(?!{UNSPACED})\S)+\s*")
 
 
 def split_words(text: str) -> list[str]:
     """Words, each with the space that follows it."""
-    return _WORD.findall(text if regex.search(UNSPACED, text[-2:]) else text + " ")
+    return _WORD.findall(text if _UNSPACED.search(text[-2:]) else text + " ")
 
 
 def drop_words(words: list[str], rate: float, random: Random) -> list[str]:

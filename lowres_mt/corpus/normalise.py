@@ -5,13 +5,13 @@ import unicodedata
 from functools import cache
 from typing import Any
 
-import regex
+from lowres_mt.corpus.patterns import Pattern
 
 _INVISIBLE = re.compile("[\x00-\x08\x0e-\x1b\x7f-\x84\x86-\x9f\xad\ufeff\ud800-\udfff]")
 _TONE_BEFORE_VOWEL = re.compile("([ou])([\u0300\u0301\u0303\u0309\u0323])([aey])")
 _TONE_ON_LAST = re.compile(r"(?:o[àáảãạèéẻẽẹ]|(?<!q)u[ỳýỷỹỵ])\b", re.IGNORECASE)
 _WIDE = re.compile("[０-９Ａ-Ｚａ-ｚ％]+|(?<=[0-9０-９])．")
-_NOT_WORD = regex.compile(r"[^\p{L}\p{M}\p{N}]+")
+_NOT_WORD = Pattern(r"[^\p{L}\p{M}\p{N}]+")
 _ASCII_NOT_WORD = bytes(code for code in range(128) if not chr(code).isalnum())
 
 

@@ -2,17 +2,17 @@
 
 from itertools import pairwise
 
-import regex
 import sentencex
 
 from lowres_mt.corpus import languages
+from lowres_mt.corpus.patterns import Pattern
 
-_INNER_STOP = regex.compile(r"\p{Sentence_Terminal}\W*\w|[។៕]\W*\w")
-_SCRIPT_STOP = regex.compile(r"[។៕။።፧।॥۔։](?!ល។)(?<!។ល។)[\p{Pf}\p{Pe}]*\s*(?=\S)")
-_QUOTES = regex.compile(r"[\"“”„«»「」『』]")
-_LETTER = regex.compile(r"\p{L}")
+_INNER_STOP = Pattern(r"\p{Sentence_Terminal}\W*\w|[។៕]\W*\w")
+_SCRIPT_STOP = Pattern(r"[។៕။።፧।॥۔։](?!ល។)(?<!។ល។)[\p{Pf}\p{Pe}]*\s*(?=\S)")
+_QUOTES = Pattern(r"[\"“”„«»「」『』]")
+_LETTER = Pattern(r"\p{L}")
 # Titles and "city", which Vietnamese abbreviates before a capitalised name.
-_VIETNAMESE_ABBREVIATION = regex.compile(r"\b(?:TP|Tp|TX|GS|PGS|TS|ThS|BS|KS|LS)\.\s*$")
+_VIETNAMESE_ABBREVIATION = Pattern(r"\b(?:TP|Tp|TX|GS|PGS|TS|ThS|BS|KS|LS)\.\s*$")
 
 
 def _starts(language: str, text: str) -> set[int]:

@@ -6,17 +6,17 @@ from collections.abc import Sequence
 from typing import NamedTuple
 
 import numpy as np
-import regex
 from anyascii import anyascii
 
 from lowres_mt.corpus.filters import weighted_length
 from lowres_mt.corpus.languages import CAPITAL_NOUNS
+from lowres_mt.corpus.patterns import SETS, Pattern
 from lowres_mt.mine.names import find_names, is_cased
 from lowres_mt.mine.numbers import Numbers, find_numbers, unanswered
 from lowres_mt.mine.vectors import Matrix
 
-_WORDS = regex.compile(r"\p{Han}|[\p{L}\p{M}--\p{Han}]+", regex.VERSION1)
-_HAN = regex.compile(r"\p{Han}+")
+_WORDS = Pattern(r"\p{Han}|[\p{L}\p{M}--\p{Han}]+", SETS)
+_HAN = Pattern(r"\p{Han}+")
 _NOT_LETTERS = re.compile("[^a-z]+")
 _QUESTION = re.compile("[?？؟;፧]\\W*$")
 _SPELLED_ALIKE = 0.5

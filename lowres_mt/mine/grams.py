@@ -9,9 +9,9 @@ from functools import cache
 from typing import NamedTuple
 
 import numpy as np
-import regex
 from numpy.typing import NDArray
 
+from lowres_mt.corpus.patterns import SETS, Pattern
 from lowres_mt.mine.vectors import Indices
 
 Hashes = NDArray[np.uint64]
@@ -38,7 +38,7 @@ def _characters() -> tuple[NDArray[np.uint8], NDArray[np.uint64]]:
     text = "".join(map(chr, range(_PLANE)))
     kinds, codes = np.full(_PLANE, _ALONE, np.uint8), np.arange(_PLANE, dtype=np.uint64)
     for kind, pattern in (_LETTER, rf"[[\p{{L}}\p{{M}}]--[{_UNSPACED}]]+"), (_DIGIT, r"\p{Nd}+"), (_SPACE, r"\s+"):
-        for run in regex.finditer(pattern, text, regex.VERSION1):
+        for run in Pattern(pattern, SETS).finditer(text):
             kinds[slice(*run.span())] = kind
     for code in np.flatnonzero(kinds == _DIGIT):
         codes[code] = ord("0") + unicodedata.digit(chr(code), 0)
@@ -85,8 +85,8 @@ def find_grams(texts: Sequence[str]) -> Grams:
 
 
 @cache
-def _unit() -> regex.Pattern[str]:
-    return regex.compile(rf"[{_UNSPACED}]|[[\p{{L}}\p{{M}}]--[{_UNSPACED}]]+|\d+", regex.VERSION1)
+def _unit() -> Pattern:
+    return Pattern(rf"[{_UNSPACED}]|[[\p{{L}}\p{{M}}]--[{_UNSPACED}]]+|\d+", SETS)
 
 
 def plain_words(text: str) -> list[str]:

@@ -1,21 +1,21 @@
 """Names: capitalised words within a sentence, and Latin words within one of a script that has no capitals."""
 
-import regex
-
 from lowres_mt.corpus.normalise import loose_key
+from lowres_mt.corpus.patterns import Pattern
 
 _WORD = r"\p{Lu}[\p{L}\p{M}]*(?:-\p{Lu}[\p{L}\p{M}]*)*"
-_CAPITALISED = regex.compile(rf"(?<![\p{{L}}\p{{M}}]){_WORD}(?: {_WORD})*")
-_OPENS = regex.compile(r"(?r)(?:^|[.!?:«“„\"(—–])\W*$")
-_FOREIGN = regex.compile(r"\p{Latin}{2,}(?:[ -]\p{Latin}+)*")
-_SMALL_LETTER = regex.compile(r"\p{Ll}")
-_UNCASED_LETTER = regex.compile(r"\p{Lo}")
+_CAPITALISED = Pattern(rf"(?<![\p{{L}}\p{{M}}]){_WORD}(?: {_WORD})*")
+_OPENS = Pattern(r"(?r)(?:^|[.!?:«“„\"(—–])\W*$")
+_FOREIGN = Pattern(r"\p{Latin}{2,}(?:[ -]\p{Latin}+)*")
+_SMALL_LETTERS = Pattern(r"\p{Ll}+")
+_UNCASED_LETTERS = Pattern(r"\p{Lo}+")
 _MOST = 8
 _LONGEST = 60  # characters
 
 
 def is_cased(text: str) -> bool:
-    return len(_SMALL_LETTER.findall(text, 0, 200)) > len(_UNCASED_LETTER.findall(text, 0, 200))
+    uncased = sum(map(len, _UNCASED_LETTERS.findall(text, 0, 200)))
+    return sum(map(len, _SMALL_LETTERS.findall(text, 0, 200))) > uncased
 
 
 def find_names(text: str) -> list[tuple[int, int]]:

@@ -2,7 +2,7 @@
 
 from functools import cache
 
-import regex
+from lowres_mt.corpus.patterns import Pattern
 
 # Whole words.
 _WORDS = {
@@ -60,10 +60,10 @@ _PARTS = {
 
 
 @cache
-def _pattern(language: str) -> regex.Pattern[str] | None:
+def _pattern(language: str) -> Pattern | None:
     if language in _WORDS:
-        return regex.compile(rf"\b(?:{'|'.join(_WORDS[language].split())})\b", regex.IGNORECASE)
-    return regex.compile(_PARTS[language]) if language in _PARTS else None
+        return Pattern(rf"(?i)\b(?:{'|'.join(_WORDS[language].split())})\b")
+    return Pattern(_PARTS[language]) if language in _PARTS else None
 
 
 def negations(text: str, language: str) -> list[tuple[int, int]] | None:

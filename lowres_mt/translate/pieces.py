@@ -5,8 +5,7 @@ from collections.abc import Callable, Mapping, Sequence
 from itertools import groupby
 from pathlib import Path
 
-import regex
-
+from lowres_mt.corpus.patterns import Pattern
 from lowres_mt.errors import InputError
 
 SPACE = "▁"
@@ -16,8 +15,8 @@ _BYTE = re.compile(r"<0x[0-9A-F]{2}>")
 _CONTROL = re.compile(
     r"<(?!0x)/?\w[\w-]*>|>>\w+<<|__[a-z]{2,3}__|[a-z]{2}_[A-Z]{2}|[a-z]{3}_[A-Z][a-z]{3}|madeupword\d+"
 )
-_SYMBOL = regex.compile(r"[\p{So}\p{Sc}]")
-_PAUSES = [regex.compile(p) for p in (r"[\p{Sentence_Terminal}។]$", r"[;:；：—]$", r"[,，、،]$")]
+_SYMBOL = Pattern(r"[\p{So}\p{Sc}]")
+_PAUSES = [Pattern(p) for p in (r"[\p{Sentence_Terminal}។]$", r"[;:；：—]$", r"[,，、،]$")]
 
 Encode = Callable[[list[str]], list[list[str]]]
 
