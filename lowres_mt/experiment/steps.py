@@ -14,6 +14,7 @@ from typing import Any
 import lowres_mt
 from lowres_mt.experiment.names import MODEL, PAIRS, PROGRESS, TEXT
 from lowres_mt.runtime.children import serve
+from lowres_mt.runtime.folder import METRICS
 from lowres_mt.runtime.switches import set_switches
 
 _BINS = 10
@@ -162,7 +163,7 @@ def train(work: Work) -> Result:
     assert report is not None
     return {
         **asdict(report),
-        "curve": list(map(json.loads, (work.folder / MODEL / "metrics.jsonl").read_bytes().splitlines())),
+        "curve": list(map(json.loads, (work.folder / MODEL / METRICS).read_bytes().splitlines())),
     }
 
 

@@ -30,6 +30,10 @@ def _pieces_used(model: Model, text: Monolingual) -> set[str]:
     return used
 
 
+def check_stored(precision: str) -> None:
+    require(precision in STORED, f"precision must be one of {', '.join(STORED)}, not {precision}.")
+
+
 def check_replaceable(folder: Path, overwrite: bool) -> None:
     """Replacing a folder deletes it, so it may hold nothing but a model of ours."""
     if folder.exists() and (folder.is_file() or any(folder.iterdir())):
@@ -83,7 +87,7 @@ def export_model(
     `shortlist` is a language and a file of text in it, to which the output vocabulary is trimmed.
     """
     name, folder = os.fspath(model), Path(output).resolve()
-    require(precision in STORED, f"precision must be one of {', '.join(STORED)}, not {precision}.")
+    check_stored(precision)
     require(not Path(name).resolve().is_relative_to(folder), f"{output} holds the model to export. Choose another.")
     require(
         not (Path(name) / "model.bin").exists() or any(Path(name).glob("*.safetensors")),

@@ -85,10 +85,14 @@ class Checkpoints:
                 remove(path)
 
 
+def job_folder(output: str) -> Path:
+    return Path(f"{Path(output).resolve()}.job")
+
+
 @contextmanager
 def open_checkpoints(output: str) -> Iterator[Checkpoints]:
     """Hold the output's folder against other runs, and remove it afterwards if it holds no work."""
-    folder = Path(f"{Path(output).resolve()}.job")
+    folder = job_folder(output)
     folder.mkdir(parents=True, exist_ok=True)
     with exclusive(folder / "lock", output):
         checkpoints = Checkpoints(folder)

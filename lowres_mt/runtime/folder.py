@@ -12,6 +12,7 @@ from lowres_mt.runtime.storage import write_json
 
 NAME = "lowres-mt.json"
 TOKENIZER = "tokenizer.json"
+METRICS = "metrics.jsonl"
 FORMAT = 1
 
 

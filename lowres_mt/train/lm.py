@@ -1,7 +1,6 @@
 """`train_lm`: a small language model over words, for the methods `lm-sample` and `sca`."""
 
 import os
-import shutil
 import time
 from array import array
 from collections import Counter
@@ -115,7 +114,6 @@ def train_lm(
             description = export_lm(
                 network.cpu(), tokens, staged, language, precision, [list(v) for _, v in valid[:16]]
             )
-            shutil.copyfile(run.work / "metrics.jsonl", staged / "metrics.jsonl")
             perplexity = round(float(torch.tensor(loss).exp()), 2)
             report = LmReport(name, read, len(lines), len(tokens), state.update, round(state.seconds, 1), perplexity)
             run.describe(staged, description, asdict(report))

@@ -16,6 +16,7 @@ from xxhash import xxh64_intdigest
 
 from lowres_mt.errors import LowresError
 from lowres_mt.jobs.job import Progress
+from lowres_mt.runtime.folder import METRICS
 from lowres_mt.runtime.storage import replacing
 from lowres_mt.train.hardware import Hardware
 from lowres_mt.train.optimisers import Optimisers, rate_at
@@ -138,7 +139,7 @@ class Loop:
         state.position = self._task.position()
         tensors = {**self._network.state_dict(), **self._optimisers.tensors()}
         self._write(self._checkpoint, lambda: save(tensors, {"state": json.dumps(asdict(state))}))
-        self._write(self._folder / "metrics.jsonl", "".join(json.dumps(m) + "\n" for m in state.metrics).encode)
+        self._write(self._folder / METRICS, "".join(json.dumps(m) + "\n" for m in state.metrics).encode)
         if self._hardware.leads:
             for file in set(self._folder.glob("update-*")) - set(map(self._kept, state.best(self._schedule.average))):
                 file.unlink()

@@ -1,11 +1,10 @@
 """`train_translator`: from raw pairs to a folder that translates."""
 
 import os
-import shutil
 import time
 from collections import Counter
 from contextlib import ExitStack
-from dataclasses import asdict, replace
+from dataclasses import asdict
 from pathlib import Path
 from typing import Any
 
@@ -19,14 +18,13 @@ from lowres_mt.corpus.metrics import evaluate
 from lowres_mt.corpus.monolingual import Paths, path_list
 from lowres_mt.corpus.records import PathLike
 from lowres_mt.errors import require
-from lowres_mt.export.destination import STORED, check_replaceable
+from lowres_mt.export.destination import STORED, check_stored
 from lowres_mt.export.transformer import VOCABULARY, WEIGHTS, export_transformer, load_trained, save_weights
-from lowres_mt.jobs.checkpoints import TRAINING, open_checkpoints
 from lowres_mt.jobs.job import Progress
 from lowres_mt.networks.transformer import Transformer
 from lowres_mt.runtime.compute import Compute
 from lowres_mt.runtime.storage import fingerprint, replacing
-from lowres_mt.train.claim import claim
+from lowres_mt.train.claim import leading, work_folder
 from lowres_mt.train.distil import Teacher
 from lowres_mt.train.hardware import Hardware, open_hardware
 from lowres_mt.train.loop import Loop
@@ -98,7 +96,7 @@ def train_translator(
     started = time.monotonic()
     name, langs = os.fspath(output), (langs[0], langs[1])
     languages.check_pair(*langs)
-    require(precision in STORED, f"precision must be one of {', '.join(STORED)}, not {precision}.")
+    check_stored(precision)
     require(bool(teacher) == bool(path_list(mono)), "--teacher and --mono go together.")
     require(path_list(pairs) or teacher, "Name a file of pairs, or --teacher and --mono.")
     require(path_list(pairs) or not settings.augment, "--augment changes real pairs. Name a file of them.")
@@ -114,9 +112,7 @@ def train_translator(
     data = TranslationData(path_list(pairs), path_list(valid), path_list(synthetic), exclude, langs, settings, encoding)
 
     with open_hardware(compute) as hardware, ExitStack() as stack:
-        work = Path(f"{Path(name).resolve()}.job") / TRAINING
-        identity: dict[str, Any] = {}
-        finished = None
+        work, run, finished = work_folder(name), None, None
         if hardware.leads:
             distiller = stack.enter_context(Teacher(teacher, mono, langs, compute, encoding)) if teacher else None
             identity = {
@@ -126,10 +122,10 @@ def train_translator(
                 "lm": language_model and language_model.fingerprint,
                 "settings": {"languages": list(langs), **asdict(settings), **asdict(schedule)},
             }
-            checkpoints = stack.enter_context(open_checkpoints(name))
-            if stored := claim(checkpoints, name, identity, precision, overwrite):
-                finished = TrainingReport(**stored)
-            if distiller and not finished:
+            run = stack.enter_context(leading(name, identity, precision, hardware, overwrite))
+            if run.finished:
+                finished = TrainingReport(**run.finished)
+            elif distiller:
                 before = time.monotonic()
                 distiller.translate(work / "distilled.jsonl")
                 started += time.monotonic() - before  # the teacher's time is not the student's
@@ -151,14 +147,13 @@ def train_translator(
         task, real, made = _task(data, network, pieces, settings, schedule.seed, hardware, language_model)
         spent = time.monotonic() - started + _EXPORT_SECONDS
         state, loss, averaged = Loop(task, schedule, hardware, work).run(spent, progress)
-        if not hardware.leads:
+        if not run:
             return None
 
-        with replacing(Path(name).resolve()) as staged:
+        with run.publishing() as staged:
             sentences = [source for source, _ in data.valid]
             description = export_transformer(network.cpu(), work / VOCABULARY, staged, langs, precision, sentences)
             save_weights(network, staged)
-            shutil.copyfile(work / "metrics.jsonl", staged / "metrics.jsonl")
             usable = made.count - made.dropped.total() if made else 0
             bleu, chrf = _score(staged, data, hardware.threads)
             report = TrainingReport(
@@ -182,8 +177,5 @@ def train_translator(
                 bleu=bleu,
                 chrf=chrf,
             )
-            history = {"identity": identity, "hardware": hardware.describe(), "report": asdict(report)}
-            replace(description, made=description.made | history).save(staged)
-            check_replaceable(Path(name), overwrite)
-        checkpoints.clear()
+            run.describe(staged, description, asdict(report))
         return report

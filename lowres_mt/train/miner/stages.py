@@ -22,7 +22,7 @@ from lowres_mt.mine.tagging import Tagged, Tagger
 from lowres_mt.mine.vectors import Matrix
 from lowres_mt.mine.watch import Watch
 from lowres_mt.runtime.compute import Compute
-from lowres_mt.runtime.folder import Description, read_description, read_json
+from lowres_mt.runtime.folder import METRICS, Description, read_description, read_json
 from lowres_mt.runtime.storage import fingerprint, remove, replacing, write_json
 from lowres_mt.train.hardware import Hardware
 from lowres_mt.train.loop import Loop
@@ -151,7 +151,7 @@ class Stages:
                 scores = {} if isinstance(task, AdaptTask) else self._save(task, lessons, staged)
                 counts = {"validation_pairs": len(lessons.valid), "updates": state.update}
                 write_json(self.work / f"scores-{number}.json", scores | counts)
-                (staged / "metrics.jsonl").write_bytes((folder / "metrics.jsonl").read_bytes())
+                (staged / METRICS).write_bytes((folder / METRICS).read_bytes())
         remove(folder)
         return model
 

@@ -1,7 +1,6 @@
 """`train_parser`: from a treebank to a folder for `parse --model`."""
 
 import os
-import shutil
 import time
 from dataclasses import asdict, dataclass, replace
 from pathlib import Path
@@ -146,7 +145,6 @@ def train_parser(
             own, sentence = {"marks": marks, "max_tokens": room}, checked[0][1].ids
             chart, made = export_parser(network, task.chart, task.parse_valid, own, sentence, staged, precision)
             made |= {"from": encoder, "versions": versions(), "fingerprint": fingerprint(sorted(staged.iterdir()))}
-            shutil.copyfile(run.work / "metrics.jsonl", staged / "metrics.jsonl")
             counts = sum(len(read[path]) for path in path_list(trees)), sum(map(len, lessons)), len(checked)
             scores = round(task.f1(chart), 2), round(task.f1(task.chart), 2)
             report = ParserReport(name, *counts, state.update, round(state.seconds, 1), *scores)
