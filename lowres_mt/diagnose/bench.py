@@ -99,7 +99,8 @@ def benchmark(
     # A batch's repeats are translated once, which would flatter it.
     least = max(load.batch_sizes + load.callers)
     require(
-        len(lines) >= least, f"The text has {len(lines):,} distinct lines. Batches and callers this many need {least}."
+        len(lines) >= least,
+        f"The text has {len(lines):,} distinct lines. Give {least}, or lower --batch-sizes and --callers.",
     )
     Random(0).shuffle(lines)
     setup = _Setup(str(model) if model else None, (from_lang, to_lang) if to_lang else (from_lang,), decoding, lines)

@@ -2,7 +2,7 @@
 
 import time
 from collections.abc import Callable, Iterable, Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from itertools import islice
 from pathlib import Path
 from threading import Lock
@@ -43,7 +43,7 @@ class Job:
 class _Run:
     def __init__(self, job: Job, spread: Spread, crew: Crew | None, progress: Progress | None) -> None:
         self._job, self._spread, self._crew, self._progress = job, spread, crew, progress
-        self.summary = Summary(output=job.name, unit=job.unit)
+        self.summary = Summary(output=job.name, unit=job.unit, sharded=bool(spread.shard))
         self._started, self._lock = time.monotonic(), Lock()
         self._done = 0.0
         self._total: int | None = None
@@ -127,7 +127,7 @@ class _Run:
         if not overwrite and not (found and found["publishing"]):
             if manifest := job.outputs.finished(self._identity()):
                 counts = manifest["counts"]
-                self.summary = Summary(**counts, output=job.name, unit=job.unit, resumed=counts["lines"])
+                self.summary = replace(self.summary, **counts, resumed=counts["lines"])
                 return None
             job.outputs.check_absent()
         state = found or {"identity": self._identity(), "chunk_size": size, "runs": [], "publishing": False}

@@ -49,6 +49,7 @@ class Summary(Tally):
     trimmed: int = 0  # datelines, credits and end marks
     resumed: int = 0  # lines that an earlier run had done
     seconds: float = 0.0
+    sharded: bool = False
 
     @property
     def lines_per_second(self) -> float:
@@ -67,7 +68,8 @@ class Summary(Tally):
     def __str__(self) -> str:
         place = "" if self.output == "-" else f" in {self.output}"
         if not self.lines:
-            return f"The input is empty: 0 {self.unit}s{place}."
+            cause = "There are more shards than chunks, and this one got none" if self.sharded else "The input is empty"
+            return f"{cause}: 0 {self.unit}s{place}."
         pace = "already done" if self.resumed == self.lines else f"{self.lines_per_second:,.0f} lines/s"
         if 0 < self.resumed < self.lines:
             pace += f"; resumed after {self.resumed:,}"

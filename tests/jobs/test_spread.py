@@ -52,6 +52,11 @@ def test_a_wrong_shard_is_refused(shard):
         Spread(shard)
 
 
+def test_a_spare_shard_does_not_call_the_input_empty(bt, text):
+    for _ in "first", "again":
+        assert "more shards than chunks" in str(bt.run(text, "spare.tsv", spread=Spread("0/50")))
+
+
 @pytest.mark.parametrize(("ending", "count"), [("tsv", 3), ("tmx", 3), ("jsonl", 11), ("{lang}", 2)])
 def test_merged_shards_are_the_bytes_of_one_machine(bt, text, ending, count):
     whole = bt.run(text, f"whole.{ending}", rejects="whole.rejects")
