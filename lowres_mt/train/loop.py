@@ -74,7 +74,7 @@ class Loop:
         self._network = task.network.to(hardware.device)
         self._forward: nn.Module = self._network
         if hardware.processes > 1:
-            self._forward = nn.parallel.DistributedDataParallel(self._network, broadcast_buffers=False)
+            self._forward = nn.parallel.DistributedDataParallel(self._network)
         self._optimisers = Optimisers(self._network, task.optimiser, hardware.dtype)
         self._checkpoint = folder / "checkpoint.safetensors"
 
