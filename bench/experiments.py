@@ -32,18 +32,31 @@ def save(folder, name, lines):
         write(folder / name, lines)
 
 
-def multi30k(options):
-    folder = options.work / "multi30k"
+def save_captions(options, folder):
     for lang in "de", "en":
         save(folder, f"train.{lang}", corpus(options, f"multi30k/train.{lang}")[:10_000])
         for name in "val", "test2016":
             save(folder, f"{name}.{lang}", corpus(options, f"multi30k/{name}.{lang}"))
+
+
+def multi30k(options):
+    folder = options.work / "multi30k"
+    save_captions(options, folder)
     save(folder, "mono.en", corpus(options, "multi30k/train.en")[10_000:])
     arms = run(options, "multi30k")
     best = max(("subtree", "exchange"), key=lambda name: arms[name]["valid"]["bleu"]["mean"])
     for title, name, target in ("bt", "bt", 3), ("subtree", "subtree", 0.78), (f"the better, {best}", best, 1.5):
         verdict(options, f"BLEU gained by {title}", arms[name]["test"]["bleu"]["gain"], target)
     verdict(options, "p of bt", arms["bt"]["test"]["bleu"]["p"], 0.05, higher_is_better=False)
+
+
+def source_side(options):
+    """The Multi30k recipe turned round, as our parser is for English."""
+    save_captions(options, options.work / "source-side")
+    shared = (HERE / "recipes/multi30k.toml").read_text().split("[arms]")[0]
+    shared = shared.replace('["de", "en"]', '["en", "de"]').replace("[1, 2, 3]", "[1]").replace("monolingual", "# ")
+    arms = '[arms]\nbaseline = {}\nsubtree = { augment = { method = "subtree", side = "source" } }\n'
+    run(options, "source-side", shared + arms)
 
 
 def families(pairs):
@@ -86,7 +99,7 @@ def zh_vi(options):
 
 
 if __name__ == "__main__":
-    parts = {part.__name__: part for part in (multi30k, tatoeba, zh_vi)}
+    parts = {part.__name__: part for part in (multi30k, source_side, tatoeba, zh_vi)}
     options = arguments(__doc__, parts, jobs=2)
     for part in options.parts:
         parts[part](options)
