@@ -24,6 +24,10 @@ def named(keys: list[str]) -> str:
     return ", ".join(key.removesuffix("_fingerprint").replace("_", " ") for key in keys)
 
 
+def trimmings(count: int) -> str:
+    return f" Trimmed: {count:,} datelines, credits and end marks." if count else ""
+
+
 @dataclass
 class Tally:
     """`lines` equals `kept` plus all of `left_out`."""
@@ -81,4 +85,4 @@ class Summary(Tally):
         ):
             if counts:
                 text += f" {label}: {listed(counts)}."
-        return text + (f" Trimmed: {self.trimmed:,} datelines, credits and end marks." if self.trimmed else "")
+        return text + trimmings(self.trimmed)

@@ -7,7 +7,7 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from lowres_mt.jobs.summary import Summary, counted, listed
+from lowres_mt.jobs.summary import Summary, counted, listed, trimmings
 from lowres_mt.mine.vectors import Matrix
 
 _SHOWN = (0.1, 0.3, 0.5, 0.7, 0.9, 0.99)
@@ -68,7 +68,7 @@ class SideSummary:
             return f"{self.lang}: the input is empty."
         text = f"{self.lang}: {counted(self.sentences, 'sentence')}."
         text += f" Left out: {listed(self.left_out)}." if self.left_out else ""
-        return text + (f" Trimmed: {self.trimmed:,} datelines, credits and end marks." if self.trimmed else "")
+        return text + trimmings(self.trimmed)
 
 
 @dataclass
