@@ -9,7 +9,7 @@ from lowres_mt.corpus.patterns import Pattern
 
 _LETTER = Pattern(r"\p{L}")
 _SYMBOL = Pattern(r"[\p{P}\p{S}]")
-_DAMAGE = re.compile("[\x00-\x08\x0e-\x1b\x7f\ufffd\ud800-\udfff]")
+DAMAGE = re.compile("[\x00-\x08\x0e-\x1b\x7f\ufffd\ud800-\udfff]")
 _LONG_ASCII_WORD = re.compile(r"[A-Za-z0-9+=]{100}")
 _REPEATS = re.compile(r"(.{1,80}?)\1{2,}")
 _ADDRESS = re.compile(r"(?:https?://|www\.)[!-~]*[A-Za-z0-9/]|(?<![\w.+-])[\w.+-]+@[\w-]+(?:\.[\w-]+)+", re.ASCII)
@@ -53,7 +53,7 @@ def line_fault(text: str, numbers: bool = False) -> str | None:
         return "blank"
     junk = (
         not (has_content(text) if numbers else has_letters(text))
-        or ((not text.isprintable() or "\ufffd" in text) and _DAMAGE.search(text))
+        or ((not text.isprintable() or "\ufffd" in text) and DAMAGE.search(text))
         or len(_SYMBOL.findall(text)) > 4 + 0.4 * len(text)
         or (len(text) >= 100 and (_LONG_ASCII_WORD.search(_ADDRESS.sub("", text)) or _mostly_looped(text)))
     )

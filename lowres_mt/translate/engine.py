@@ -179,7 +179,8 @@ class Engine:
     ) -> list[list[Translation]]:
         """Decode under a tight length cap, so that one loop does not hold up its batch.
 
-        What reaches the cap without looping is decoded again, `generous`ly.
+        What reaches the cap without looping is decoded again, `generous`ly. So is a damaged sample: label
+        smoothing leaves every piece some chance, single bytes too.
         """
         model = self.model
         lengths = [len(model.before) + len(part) + 1 for part in parts]
@@ -196,13 +197,14 @@ class Engine:
             batches.append(Batch([[*model.before, *parts[i], *model.after] for i in group], options))
 
         outputs: list[list[Translation]] = [[]] * len(parts)
-        again = []
+        samples, again = self.decoding.samples, []
+        curable = ("cut short", "lost content") if samples else ("cut short",)
         for index, decoded in self._workers.decode(batches, seed):
             for i, (hypotheses, scores) in zip(groups[index], decoded, strict=True):
                 outputs[i] = [
                     self._read(own, scores[k] if scores else None, parts[i]) for k, own in enumerate(hypotheses)
                 ]
-                if not generous and any(output.problem == "cut short" for output in outputs[i]):
+                if not generous and any(output.problem in curable for output in outputs[i]):
                     again.append(i)
             if advance:
                 advance(sum(lengths[i] for i in groups[index]) / total)
@@ -210,8 +212,10 @@ class Engine:
             advance(1)
         if again:
             retried = self._decode([parts[i] for i in again], tokens, cuts, seed + 1000, None, generous=True)
-            for i, output in zip(again, retried, strict=True):
-                outputs[i] = output
+            for i, second in zip(again, retried, strict=True):
+                # Samples are independent, so the sound ones stay. A beam's outputs are ranked together.
+                both = zip(outputs[i], second, strict=True)
+                outputs[i] = [new if old.problem else old for old, new in both] if samples else second
         return outputs
 
     def _read(self, tokens: list[str], score: float | None, source: list[str]) -> Translation:

@@ -5,6 +5,7 @@ from collections.abc import Callable, Mapping, Sequence
 from itertools import groupby
 from pathlib import Path
 
+from lowres_mt.corpus.filters import DAMAGE
 from lowres_mt.corpus.patterns import Pattern
 from lowres_mt.errors import InputError
 
@@ -122,4 +123,5 @@ def decode(
             fitting = (capital for capital, rest in capitals.items() if re.match(rest, stretch.replace(SPACE, " ")))
             capital = None if strange or text[-1:].isalpha() else next(fitting, None)
             text, whole = text + (capital or "") + stretch, whole and capital is not None
-    return " ".join(text.replace(SPACE, " ").replace("\ufffd", "").split()), whole and "\ufffd" not in text
+    text, damaged = DAMAGE.subn("", text)  # stray bytes
+    return " ".join(text.replace(SPACE, " ").split()), whole and not damaged

@@ -88,6 +88,16 @@ def test_an_output_that_meets_the_cap_is_retried_and_never_cut_silently(translat
     assert problem or output.text.endswith("w39")
 
 
+@pytest.mark.parametrize("stray", ["<0xC3>", "<0x00>", "<0x1A>", "<0x7F>"])
+@pytest.mark.parametrize("cured", [True, False])
+def test_a_sample_with_a_stray_byte_is_drawn_again_and_the_byte_never_written(model, monkeypatch, stray, cured):
+    draws = iter([[["▁eins"], ["▁zw", stray, "ei"]], [["▁vi", stray, "er"], ["▁drei"] + [stray] * (not cured)]])
+    monkeypatch.setattr(workers, "_decode", lambda *_: [([[*tokens, "</s>"] for tokens in next(draws)], [])])
+    with open_translator(model, decoding=Decoding(top_k=0, outputs=2, seed=None)) as translator:
+        (outputs,) = translator.alternatives(["The dog."])
+    assert [(own.text, own.problem) for own in outputs] == [("eins", None), ("drei", None if cured else "lost content")]
+
+
 def test_beam_search_gives_ranked_outputs(model):
     with open_translator(model, decoding=Decoding(beam=4, outputs=3), scores=True) as translator:
         for outputs, german in zip(translator.alternatives(LINES[:10]), GERMAN, strict=False):
