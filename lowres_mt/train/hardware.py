@@ -9,6 +9,7 @@ from typing import Any, TypeVar
 
 import torch
 import torch.distributed as distributed
+from torch.nn.attention import SDPBackend, sdpa_kernel
 
 from lowres_mt.errors import require
 from lowres_mt.runtime.compute import Compute, cpu_flags, usable_cores
@@ -66,6 +67,8 @@ def open_hardware(compute: Compute) -> Iterator[Hardware]:
     with ExitStack() as stack:
         if cuda:
             stack.enter_context(torch.cuda.device(device))
+            # Not cuDNN's attention, which makes a plan for each new shape of batch: an update takes half as long again.
+            stack.enter_context(sdpa_kernel([SDPBackend.EFFICIENT_ATTENTION, SDPBackend.MATH]))
         stack.enter_context(torch.random.fork_rng([device] if cuda else []))
         stack.callback(torch.set_num_threads, torch.get_num_threads())
         torch.set_num_threads(threads)
