@@ -51,7 +51,7 @@ def bt(
     chunk_size: o.ChunkSize = None,
     shard: o.Shard = None,
     ray: o.Ray = None,
-    processes: o.Processes = Spread.processes,
+    processes: o.Feeders = None,
     quiet: o.Quiet = False,
 ) -> None:
     """Back-translate text into training pairs.

@@ -62,6 +62,10 @@ ChunkSize = Annotated[int | None, Option(metavar="BYTES", help="Text a checkpoin
 Shard = Annotated[str | None, Option(metavar="I/N", help="Do part I of N, counting from 0, for `merge`.")]
 Ray = Annotated[str | None, Option(metavar="ADDRESS", help="Run on this Ray cluster: HOST:PORT, or auto.")]
 Processes = Annotated[int, Option(metavar="N", help="Worker processes here, which take the GPUs in turn.")]
+Feeders = Annotated[
+    int | None,
+    Option(metavar="N", help="Worker processes here, which take the GPUs in turn. [default: 1, or enough for one GPU]"),
+]
 Stored = Annotated[str, Option(metavar="int8|float16|float32", help="How the exported weights are stored.")]
 Exclude = Annotated[
     list[str] | None,

@@ -37,7 +37,7 @@ def translate(
     chunk_size: o.ChunkSize = None,
     shard: o.Shard = None,
     ray: o.Ray = None,
-    processes: o.Processes = Spread.processes,
+    processes: o.Feeders = None,
     quiet: o.Quiet = False,
 ) -> None:
     """Translate text: one line out for each line in."""

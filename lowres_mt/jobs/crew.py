@@ -135,9 +135,8 @@ class Crew:
             thread.join()
 
 
-def _children(count: int, owner: Resource) -> list[Post]:
-    """On a machine with GPUs, they take the cards in turn."""
-    cards = card_count() if "cuda" in owner.machine.values() else 0
+def _children(count: int, owner: Resource, cards: int) -> list[Post]:
+    """They take the first `cards` GPUs in turn."""
     names = os.environ.get("CUDA_VISIBLE_DEVICES", ",".join(map(str, range(cards)))).split(",")
     threads = max(1, (owner.compute.threads or usable_cores()) // count)
     places = ({"CUDA_VISIBLE_DEVICES": names[number % cards]} if cards else {} for number in range(count))
@@ -145,18 +144,19 @@ def _children(count: int, owner: Resource) -> list[Post]:
 
 
 @contextmanager
-def open_crew(spread: Spread, owner: Resource, work: Callable[..., Any]) -> Iterator[Crew | None]:
-    """None if the work is for this process."""
+def open_crew(spread: Spread, owner: Resource, work: Callable[..., Any], feeders: int = 1) -> Iterator[Crew | None]:
+    """None if the work is for this process. `feeders` is the number of processes that would keep one GPU busy."""
     with ExitStack() as stack:
         if spread.ray:
             require_extra("ray", "--ray", "ray")
             from lowres_mt.jobs.cluster import connected
 
             posts = [Post(*post) for post in stack.enter_context(connected(spread.ray, owner.compute))]
-        elif spread.processes > 1:
-            posts = _children(spread.processes, owner)
         else:
-            if "cuda" in owner.machine.values() and (cards := card_count()) > 1:
-                log.info("This uses one of %d GPUs. --processes %d would use them all.", cards, cards)
-            posts = []
+            cards = card_count() if "cuda" in owner.machine.values() else 0
+            if spread.processes in (None, 1) and cards > 1:
+                log.info("This uses one of %d GPUs. --processes %d would use them all.", cards, cards * feeders)
+                cards = 1
+            count = spread.processes or feeders
+            posts = _children(count, owner, cards) if count > 1 else []
         yield stack.enter_context(closing(Crew(posts, owner, work))) if posts else None

@@ -38,6 +38,7 @@ class Job:
     owner: Resource  # of the step
     chunk_size: int
     at_once: int
+    feeders: int = 1  # the processes that would keep one GPU busy
 
 
 class _Run:
@@ -162,7 +163,7 @@ class _Run:
 def run_job(job: Job, overwrite: bool = False, progress: Progress | None = None, spread: Spread = Spread()) -> Summary:
     resumable = job.source.text.repeatable and not job.outputs.streamed
     require(resumable or not spread.shard, "--shard needs input files and -o, not pipes.")
-    with open_crew(spread, job.owner, job.step) as crew:
+    with open_crew(spread, job.owner, job.step, job.feeders) as crew:
         run = _Run(job, spread, crew, progress)
         if not job.outputs.files:
             run.stream(None)

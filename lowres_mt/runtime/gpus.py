@@ -47,6 +47,14 @@ def _driver() -> ctypes.CDLL | None:
     return _first_library("libcuda.so.1", "nvcuda.dll")
 
 
+def free_memory() -> int:
+    """Bytes free on the card that this thread has put a model on, or 0 if it has put none."""
+    free, total = ctypes.c_size_t(), ctypes.c_size_t()
+    if driver := _driver():
+        driver.cuMemGetInfo_v2(ctypes.byref(free), ctypes.byref(total))
+    return free.value
+
+
 def _fitted() -> bool:
     """Whether the machine has an NVIDIA card, with or without a driver."""
     with suppress(OSError):

@@ -12,7 +12,7 @@ from lowres_mt.corpus.records import PathLike
 from lowres_mt.corpus.sentences import Splitter
 from lowres_mt.runtime.batching import Budget, length_batches
 from lowres_mt.runtime.compute import Compute, usable_cores
-from lowres_mt.runtime.gpus import choose_device, ctranslate2_problem
+from lowres_mt.runtime.gpus import choose_device, ctranslate2_problem, free_memory
 from lowres_mt.runtime.storage import fingerprint
 from lowres_mt.translate import pieces, sizing
 from lowres_mt.translate.catalogue import find_model
@@ -86,6 +86,12 @@ class Engine:
 
         wanted = "bfloat16" if self.model.family.overflows_float16 else "float16"
         return wanted if wanted in ctranslate2.get_supported_compute_types("cuda") else "float32"
+
+    def feeders(self, input_bytes: int) -> int:
+        """The processes that would keep the GPU busy, on an input of this size."""
+        if self._placement.device == "cpu":
+            return 1
+        return sizing.feeders(self.model.sizes, input_bytes, self.compute.threads or usable_cores(), free_memory())
 
     @cached_property
     def _weights_fingerprint(self) -> str:

@@ -113,6 +113,7 @@ class Front(Resource):
             owner=self,
             chunk_size=self.chunk_size,
             at_once=engine.chunks_at_once,
+            feeders=engine.feeders(sum(map(os.path.getsize, filter(os.path.isfile, source.text.paths)))),
         )
 
     def close(self) -> None:

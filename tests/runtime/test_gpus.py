@@ -6,10 +6,10 @@ from types import SimpleNamespace
 import pytest
 import toy
 
-from lowres_mt import BackTranslator, Compute, InputError, LowresError
+from lowres_mt import BackTranslator, Compute, InputError, LowresError, Spread
 from lowres_mt.jobs import crew
 from lowres_mt.runtime import gpus
-from lowres_mt.translate import workers
+from lowres_mt.translate import sizing, workers
 
 
 def driver(status, version):
@@ -40,11 +40,23 @@ def test_a_gpu_is_never_passed_over_silently(monkeypatch, caplog, cards, fitted,
         gpus.choose_device("cuda", gpus.ctranslate2_problem)
 
 
-def test_processes_take_the_visible_cards_in_turn(monkeypatch):
+@pytest.mark.parametrize(
+    ("processes", "feeders", "cards"), [(3, 8, ["3", "5", "3"]), (None, 2, ["3", "3"]), (None, 1, []), (1, 8, [])]
+)
+def test_processes_take_the_visible_cards_in_turn_only_if_asked_for(monkeypatch, processes, feeders, cards):
     monkeypatch.setattr(crew, "card_count", lambda: 2)
     monkeypatch.setenv("CUDA_VISIBLE_DEVICES", "3,5")
-    posts = crew._children(3, SimpleNamespace(machine={"device": "cuda"}, compute=Compute(threads=6)))
-    assert [post.hire.args[1]["CUDA_VISIBLE_DEVICES"] for post in posts] == ["3", "5", "3"]
+    owner = SimpleNamespace(machine={"device": "cuda"}, compute=Compute(threads=6))
+    with crew.open_crew(Spread(processes=processes), owner, print, feeders) as made:
+        assert [post.hire.args[1]["CUDA_VISIBLE_DEVICES"] for post in (made._posts if made else ())] == cards
+
+
+@pytest.mark.parametrize("change", [{"work": 600e6}, {"input_bytes": 1e6}, {"cores": 2}, {"free_memory": 4e9}])
+def test_a_gpu_gets_several_processes_only_where_they_fit_and_pay(change):
+    def feeders(work=5e6, input_bytes=1e9, cores=16, free_memory=80e9):
+        return sizing.feeders(SimpleNamespace(work=work), input_bytes, cores, free_memory)
+
+    assert feeders(**change) == 1 < feeders()
 
 
 def test_batches_shrink_when_memory_runs_out(model, tmp_path, monkeypatch):
