@@ -37,17 +37,23 @@ def save_captions(options, folder):
         save(folder, f"train.{lang}", corpus(options, f"multi30k/train.{lang}")[:10_000])
         for name in "val", "test2016":
             save(folder, f"{name}.{lang}", corpus(options, f"multi30k/{name}.{lang}"))
+    save(folder, "mono.en", corpus(options, "multi30k/train.en")[10_000:])
 
 
 def multi30k(options):
-    folder = options.work / "multi30k"
-    save_captions(options, folder)
-    save(folder, "mono.en", corpus(options, "multi30k/train.en")[10_000:])
+    save_captions(options, options.work / "multi30k")
     arms = run(options, "multi30k")
     best = max(("subtree", "exchange"), key=lambda name: arms[name]["valid"]["bleu"]["mean"])
     for title, name, target in ("bt", "bt", 3), ("subtree", "subtree", 0.78), (f"the better, {best}", best, 1.5):
         verdict(options, f"BLEU gained by {title}", arms[name]["test"]["bleu"]["gain"], target)
     verdict(options, "p of bt", arms["bt"]["test"]["bleu"]["p"], 0.05, higher_is_better=False)
+
+
+def multi30k_fast(options):
+    save_captions(options, options.work / "multi30k-fast")
+    arms = run(options, "multi30k-fast")
+    best = max(("bt", "bt-samples"), key=lambda name: arms[name]["valid"]["bleu"]["mean"])
+    verdict(options, f"BLEU gained by the better, {best}", arms[best]["test"]["bleu"]["gain"], 3)
 
 
 def source_side(options):
@@ -99,7 +105,7 @@ def zh_vi(options):
 
 
 if __name__ == "__main__":
-    parts = {part.__name__: part for part in (multi30k, source_side, tatoeba, zh_vi)}
+    parts = {part.__name__: part for part in (multi30k, multi30k_fast, source_side, tatoeba, zh_vi)}
     options = arguments(__doc__, parts, jobs=2)
     for part in options.parts:
         parts[part](options)
