@@ -51,7 +51,9 @@ def rate(options):
         with lowres_mt.Encoder(folder) as encoder:
             encoder.encode(sides[0][:5], "zh")
             started = time.perf_counter()
-            rates.append(sum(map(len, map(encoder.encode, sides, LANGS))) / (time.perf_counter() - started))
+            rates.append(
+                sum(map(len, map(encoder.encode, sides, LANGS, strict=True))) / (time.perf_counter() - started)
+            )
     record(options, sentences_per_second=rates[0], labse=rates[1])
     verdict(options, "against int8 LaBSE", rates[0] / rates[1], 100)
 

@@ -100,7 +100,7 @@ class Augmenter(Resource):
     def _fault(self, line: Line) -> str | None:
         if max(len(line.text), len(line.other)) > LINE_LIMIT:
             return "too long"
-        if any(map(self._exclusion.covers, (line.text, line.other), self._sides)):
+        if any(map(self._exclusion.covers, (line.text, line.other), self._sides, strict=True)):
             return "excluded"
         return line.skip or (line_fault(line.text) or line_fault(line.other) if self._filters.standard else None)
 
@@ -140,7 +140,11 @@ class Augmenter(Resource):
             changed = first(texts, random), second(others, random) if settings.method == "switchout" else others
             for row, text, other, *new in zip(rows, texts, others, *changed, strict=True):
                 same = [side.split() for side in new] == [text.split(), other.split()]
-                if not same and tuple(new) not in made[row] and not any(map(self._exclusion.covers, new, self._sides)):
+                if (
+                    not same
+                    and tuple(new) not in made[row]
+                    and not any(map(self._exclusion.covers, new, self._sides, strict=True))
+                ):
                     made[row].append((new[0], new[1]))
             advance(1 / settings.count)
         barren = ((row, line) for row, line in enumerate(chunk.lines) if not made[row])

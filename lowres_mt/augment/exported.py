@@ -47,7 +47,7 @@ class ExportedParser:
             self._chart = open_chart(folder, Grammar(**settings["grammar"]), self.device)
             self._reader, self._room = Reader(load_tokenizer(folder), settings["marks"]), settings["max_tokens"] - 2
             check = settings["check"]
-        except (KeyError, TypeError):
+        except KeyError, TypeError:
             raise InputError(f"{folder / SETTINGS} is missing or damaged. Copy the model again.") from None
         self.fingerprint: str = description.made["fingerprint"]
         self.threads = compute.threads or usable_cores()

@@ -4,7 +4,7 @@ import os
 from collections import Counter
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass
-from typing import Any, TypeVar, overload
+from typing import Any, overload
 
 from lowres_mt.augment.settings import LABELS, check_labels
 from lowres_mt.augment.sources import Trees
@@ -24,8 +24,6 @@ from lowres_mt.jobs.source import Source
 from lowres_mt.jobs.summary import Summary, Tally, counted
 from lowres_mt.runtime.compute import Compute
 from lowres_mt.runtime.resource import Resource
-
-Result = TypeVar("Result")
 
 NO_SWAP = "with nothing to swap"
 
@@ -49,7 +47,7 @@ class _Front(Resource):
     def machine(self) -> dict[str, Any]:
         return self._trees.machine
 
-    def _stream(self, lines: Iterable[str], step: Callable[[Tree | str], Result]) -> Iterator[Result]:
+    def _stream[Result](self, lines: Iterable[str], step: Callable[[Tree | str], Result]) -> Iterator[Result]:
         chunks = cut(self._trees.attach_to(numbered(lines)), self._trees.chunk_size)
         for results in in_order(
             lambda chunk, _: list(map(step, self._trees(chunk.lines))), chunks, self._trees.at_once

@@ -72,7 +72,7 @@ class StanzaParser:
         try:
             documents = self._pipeline.bulk_process([" ".join(t.split()) if self._tokenised else t for t in texts])
             return list(map(_tree, documents))
-        except (AssertionError, IndexError, ValueError, RecursionError):
+        except AssertionError, IndexError, ValueError, RecursionError:
             # It drops a sentence that it cannot finish, and then fails on its own count of the whole batch.
             half = len(texts) // 2
             return self._parse(texts[:half]) + self._parse(texts[half:]) if half else [None]

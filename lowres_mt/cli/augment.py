@@ -116,7 +116,7 @@ def augment(
     chunk_size: o.ChunkSize = None,
     shard: o.Shard = None,
     ray: o.Ray = None,
-    processes: o.Processes = Spread.processes,
+    processes: o.Processes = 1,
     quiet: o.Quiet = False,
 ) -> None:
     """Make new pairs from the pairs that you have.

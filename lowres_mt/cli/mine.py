@@ -52,7 +52,7 @@ def mine(
     batch_tokens: o.BatchTokens = None,
     shard: o.Shard = None,
     ray: o.Ray = None,
-    processes: o.Processes = Spread.processes,
+    processes: o.Processes = 1,
     quiet: o.Quiet = False,
 ) -> None:
     """Find the sentences of A and B that translate each other.

@@ -138,5 +138,5 @@ def evaluate(
     signatures = {name: metric.get_signature() for name, metric in metrics.items()}
     for signature in signatures.values() if len(outputs) > 1 else ():
         signature.info.update(bs=_RESAMPLES, seed=_SEED)
-    scores = list(map(Score, (name for name, _ in outputs), bleus, chrfs, bleu_ps, chrf_ps))
+    scores = list(map(Score, (name for name, _ in outputs), bleus, chrfs, bleu_ps, chrf_ps, strict=True))
     return Evaluation(scores, {name: str(signature) for name, signature in signatures.items()})

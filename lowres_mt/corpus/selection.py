@@ -2,7 +2,7 @@
 
 import random
 from collections.abc import Iterable, Iterator
-from itertools import islice
+from itertools import batched
 
 import numpy as np
 from numpy.typing import NDArray
@@ -35,8 +35,8 @@ class _Seen:
 
 
 def mark_duplicates(lines: Iterable[Line]) -> Iterator[Line]:
-    seen, remaining = _Seen(), iter(lines)
-    while block := list(islice(remaining, 1024)):
+    seen = _Seen()
+    for block in batched(lines, 1024, strict=False):
         keys = [duplicate_key(line.text).encode(errors="replace") for line in block]
         is_new = seen.add(np.fromiter(map(xxh3_64_intdigest, keys), np.uint64))
         for line, key, new in zip(block, keys, is_new.tolist(), strict=True):

@@ -20,7 +20,7 @@ _EXTRAS = {
     "cuda": ("nvidia-cublas-cu12",),
     "gpu": ("onnxruntime-gpu", "faiss-gpu", "nvidia-cublas-cu12"),
     "convert": ("torch", "transformers", "onnx"),
-    "train": ("torch", "transformers", "onnx", "gensim", "jinja2", "pydantic"),
+    "train": ("torch", "transformers", "onnx", "jinja2", "pydantic"),
     "stanza": ("stanza",),
     "zh-vi": ("rjieba", "underthesea"),
     "ray": ("ray",),

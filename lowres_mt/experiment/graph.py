@@ -41,7 +41,7 @@ class Input:
 class Made:
     """A file that an earlier step writes."""
 
-    step: "Step"
+    step: Step
     name: str
 
 
@@ -73,7 +73,7 @@ class Step:
         return found
 
     @property
-    def needs(self) -> Iterator["Step"]:
+    def needs(self) -> Iterator[Step]:
         return (read.step for read in self.reads if isinstance(read, Made))
 
     def resolved(self, steps: Path) -> dict[str, Any]:

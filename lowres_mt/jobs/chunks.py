@@ -4,14 +4,12 @@ from collections import deque
 from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import CancelledError, Future, ThreadPoolExecutor
 from itertools import islice
-from typing import NamedTuple, TypeVar
+from typing import NamedTuple
 
 from xxhash import xxh32_intdigest
 
 from lowres_mt.corpus.records import Line, Pair
 from lowres_mt.runtime.memory import release_freed_memory
-
-Result = TypeVar("Result")
 
 Advance = Callable[[float], None]
 """Told the share of a chunk that has just been done."""
@@ -74,7 +72,7 @@ def unheeded(share: float) -> None:
     pass
 
 
-def in_order(
+def in_order[Result](
     step: Callable[[Chunk, Advance], Result],
     chunks: Iterable[Chunk],
     at_once: int,

@@ -40,7 +40,7 @@ class Tally:
     flagged: dict[str, int] = field(default_factory=dict)  # written all the same, by what is wrong
     scores: dict[str, int] = field(default_factory=dict)  # scored pairs, by each threshold that they reach
 
-    def add(self, other: "Tally") -> None:
+    def add(self, other: Tally) -> None:
         for name, value in vars(other).items():
             mine = getattr(self, name)
             setattr(self, name, mine + value if isinstance(value, int) else dict(Counter(mine) + Counter(value)))

@@ -26,7 +26,7 @@ class Encoded(NamedTuple):
     files: Files
 
     @classmethod
-    def empty(cls, folder: Path, name: str, width: int) -> "Encoded":
+    def empty(cls, folder: Path, name: str, width: int) -> Encoded:
         return cls(([], []), vector_files(folder, name, width))
 
     def extend(self, texts: Texts, langs: Sequence[str], encoder: Encoder, heard: Heard | None = None) -> None:
@@ -44,7 +44,7 @@ class Encoded(NamedTuple):
     def pair_vectors(self, sources: Indices, targets: Indices) -> tuple[Matrix, Matrix]:
         return self.files[0].read(sources), self.files[1].read(targets)
 
-    def brought_together(self) -> tuple["Encoded", float]:
+    def brought_together(self) -> tuple[Encoded, float]:
         """With both sides about one centre, and how far apart their centres were, squared.
 
         An encoder keeps a language that it lacks in a corner of its own, and the further off, the less it knows it.

@@ -37,7 +37,7 @@ class Mined(NamedTuple):
     margins: Matrix
 
     @classmethod
-    def nothing(cls) -> "Mined":
+    def nothing(cls) -> Mined:
         return cls._make(np.empty(0, kind) for kind in (np.int64, np.int64, np.float32, np.float32))
 
 
@@ -76,7 +76,7 @@ class Judge:
 
     def score(self, head: Head, texts: Texts) -> Matrix:
         """Each pair's probability, from that pair alone."""
-        sources, targets = map(self._encoder.vectors, texts, self._langs)
+        sources, targets = map(self._encoder.vectors, texts, self._langs, strict=True)
         features = dict(zip(self._fields, self._gather(texts, lambda: (sources, targets)).T, strict=True))
         features["cosine"] = self._rescaled(np.einsum("nw,nw->n", sources, targets))
         logits = head.logits(features | self._gaps(texts, (sources, targets)))

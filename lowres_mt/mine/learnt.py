@@ -54,5 +54,5 @@ class Learnt:
             parts.append(np.array(rows, np.float32).reshape(-1, len(LEXICAL)))
         if self._counting:
             tagged = (self._taggers[lang](side) for lang, side in zip(langs, texts, strict=True))
-            parts.append(np.array(list(map(_counted, *tagged)), np.float32).reshape(-1, len(COUNTED)))
+            parts.append(np.array(list(map(_counted, *tagged, strict=True)), np.float32).reshape(-1, len(COUNTED)))
         return np.concatenate(parts, axis=1)

@@ -49,5 +49,5 @@ def read_lexicon(folder: Path) -> dict[str, Direction]:
     """By language. Empty for a model that has none."""
     try:
         return {language: Direction(**stored) for language, stored in read_json(folder / NAME).items()}
-    except (TypeError, AttributeError):
+    except TypeError, AttributeError:
         raise InputError(f"{folder / NAME} is damaged. Copy the model again.") from None

@@ -26,7 +26,7 @@ class Neighbourhoods(NamedTuple):
     spacing: float
 
     @classmethod
-    def of(cls, rows: Indices, cosines: Matrix, size: int, searched: float = 1.0) -> "Neighbourhoods":
+    def of(cls, rows: Indices, cosines: Matrix, size: int, searched: float = 1.0) -> Neighbourhoods:
         """If only the share `searched` of the other side was, all but the best are raised to where the rest would be.
 
         Chance neighbours lie evenly in the logarithm of their rank, which gives the rate.
@@ -62,7 +62,7 @@ class Candidates(NamedTuple):
     least_lead: Matrix
     most_lead: Matrix
 
-    def select(self, chosen: np.ndarray | slice) -> "Candidates":
+    def select(self, chosen: np.ndarray | slice) -> Candidates:
         return Candidates._make(column[chosen] for column in self)
 
 

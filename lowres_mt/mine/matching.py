@@ -40,7 +40,7 @@ def _document_vectors(sentences: VectorFile, members: list[Indices]) -> VectorFi
 def within_matches(lines: tuple[Sequence[Line], Sequence[Line]], files: Files, search: Search) -> Edges:
     """Each document is matched to its best on the other side, by margin. One may be the best of several."""
     sources, targets = map(_members, lines)
-    neighbours = search.neighbours(*map(_document_vectors, files, (sources, targets)))
+    neighbours = search.neighbours(*map(_document_vectors, files, (sources, targets), strict=True))
     matches = with_margins(neighbours, (len(sources), len(targets)))
     parts = []
     for source, target in zip(matches.sources.tolist(), matches.targets.tolist(), strict=True):

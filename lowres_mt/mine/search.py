@@ -1,6 +1,6 @@
 """Each sentence's nearest neighbours in the other language."""
 
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import closing
 from dataclasses import dataclass
@@ -29,10 +29,10 @@ class Edges(NamedTuple):
     targets: Indices
     cosines: Matrix
 
-    def select(self, chosen: np.ndarray) -> "Edges":
+    def select(self, chosen: np.ndarray) -> Edges:
         return Edges(*(column[chosen] for column in self))
 
-    def reversed(self) -> "Edges":
+    def reversed(self) -> Edges:
         return Edges(self.targets, self.sources, self.cosines)
 
 
@@ -70,14 +70,17 @@ def _hopefuls(cosines: Matrix, row_bests: Matrix, column_bests: Matrix) -> Edges
     hopeful = cosines >= row_bests.min(axis=0)[:, None]
     hopeful |= cosines >= column_bests.min(axis=0)
     places = np.flatnonzero(hopeful)
-    found = Edges(*np.divmod(places, cosines.shape[1]), cosines.ravel()[places])
+    rows, columns = np.divmod(places, cosines.shape[1])
+    found = Edges(rows, columns, cosines.ravel()[places])
     return _nearest(found, k) if len(places) > 4 * k * sum(cosines.shape) else found  # so many are ties
 
 
 def dense_neighbours(sources: Matrix | VectorFile, targets: Matrix | VectorFile, k: int = K, threads: int = 1) -> Edges:
     """Both directions from one product, a tile at a time."""
     sizes = [side.rows if isinstance(side, VectorFile) else len(side) for side in (sources, targets)]
-    read = [side.read if isinstance(side, VectorFile) else side.__getitem__ for side in (sources, targets)]
+    read: list[Callable[[slice], Matrix]] = [
+        side.read if isinstance(side, VectorFile) else side.__getitem__ for side in (sources, targets)
+    ]
     bests = [np.full((k, size), -np.inf, np.float32) for size in sizes]
 
     def band(top: int) -> Edges:

@@ -32,11 +32,11 @@ class Side:
     def __len__(self) -> int:
         return len(self.lines)
 
-    def select(self, rows: Sequence[int]) -> "Side":
+    def select(self, rows: Sequence[int]) -> Side:
         lines, texts, keys = self.lines, self.texts, self.keys
         return Side(self.language, [lines[i] for i in rows], [texts[i] for i in rows], [keys[i] for i in rows])
 
-    def without(self, keys: set[int], reason: str) -> "Side":
+    def without(self, keys: set[int], reason: str) -> Side:
         rest = self.select([row for row, key in enumerate(self.keys) if key not in keys])
         rest.read, rest.left_out = self.read, self.left_out + Counter({reason: len(self) - len(rest)})
         return rest

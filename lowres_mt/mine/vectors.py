@@ -45,7 +45,7 @@ class VectorFile(NamedTuple):
         """Rows spread evenly through the file."""
         return self.read(np.linspace(0, self.rows, min(most, self.rows), endpoint=False, dtype=np.int64))
 
-    def transformed(self, change: Callable[[Matrix], Matrix]) -> "VectorFile":
+    def transformed(self, change: Callable[[Matrix], Matrix]) -> VectorFile:
         """A new file beside this one, of unit vectors."""
         result = VectorFile(self.path.with_suffix(".transformed"), self.width)
         result.path.write_bytes(b"")

@@ -18,7 +18,7 @@ class Rows(NamedTuple):
     positions: Tensor  # within the token's own sentence
     sentences: Tensor  # which sentence of its row the token is in; 0 for padding
 
-    def to(self, device: torch.device) -> "Rows":
+    def to(self, device: torch.device) -> Rows:
         return Rows(*(tensor.to(device, non_blocking=True) for tensor in self))
 
 

@@ -2,7 +2,6 @@
 
 import logging
 from collections.abc import Callable, Iterable, Sequence
-from typing import TypeVar
 
 import numpy as np
 from numpy.typing import NDArray
@@ -12,7 +11,6 @@ from lowres_mt.runtime.pool import Pool
 
 log = logging.getLogger(__name__)
 
-Result = TypeVar("Result")
 
 _LEAST_TOKENS = 32
 
@@ -23,7 +21,7 @@ class Budget:
     def __init__(self, tokens: int) -> None:
         self.tokens = tokens
 
-    def within(self, work: Callable[[int], Result]) -> Result:
+    def within[Result](self, work: Callable[[int], Result]) -> Result:
         while True:
             tokens = self.tokens
             try:
@@ -35,7 +33,9 @@ class Budget:
                 self.tokens = tokens // 2
                 log.warning("Memory ran out. Going on with batches of %d tokens.", self.tokens)
 
-    def run(self, lengths: Sequence[int], work: Callable[[list[int]], Iterable[Result]], pool: Pool) -> list[Result]:
+    def run[Result](
+        self, lengths: Sequence[int], work: Callable[[list[int]], Iterable[Result]], pool: Pool
+    ) -> list[Result]:
         """A result for each of `lengths`, in their order. `work` gives those of a batch of indices."""
 
         def attempt(tokens: int) -> list[Result]:

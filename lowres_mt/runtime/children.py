@@ -37,7 +37,7 @@ class Child:
             pickle.dump(arguments, self._requests)
             self._requests.flush()
             reply = pickle.load(self._replies)
-        except (EOFError, OSError, ValueError, pickle.UnpicklingError):  # ValueError: it was closed meanwhile
+        except EOFError, OSError, ValueError, pickle.UnpicklingError:  # ValueError: it was closed meanwhile
             status = self._process.wait()
             last_words = ""
             with suppress(ValueError):

@@ -6,13 +6,9 @@ from collections.abc import Callable, Sequence
 from concurrent.futures import Future
 from dataclasses import dataclass
 from threading import Condition, Thread
-from typing import Generic, TypeVar
 
 from lowres_mt.errors import BusyError, require
 from lowres_mt.runtime.pool import closed, forked
-
-Item = TypeVar("Item")
-Result = TypeVar("Result")
 
 _LETTERS_A_CALL = 250  # a long text takes the room of several calls, so that few wait behind it
 _LINGER, _LONGEST_LINGER = 0.2, 0.004  # as a share of the last batch's time, and in seconds
@@ -33,7 +29,7 @@ def check_no_timeout(timeout: float | None) -> None:
     require(timeout is None, "A timeout is for one sentence, not a list.")
 
 
-class Gatherer(Generic[Item, Result]):
+class Gatherer[Item, Result]:
     """Up to `lanes` batches run at once. Calls wait only while all are busy, and that is what gathers them."""
 
     def __init__(

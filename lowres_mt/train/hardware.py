@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass
 from datetime import timedelta
-from typing import Any, TypeVar
+from typing import Any
 
 import torch
 import torch.distributed as distributed
@@ -14,8 +14,6 @@ from torch.nn.attention import SDPBackend, sdpa_kernel
 from lowres_mt.errors import require
 from lowres_mt.runtime.compute import Compute, cpu_flags, usable_cores
 from lowres_mt.runtime.gpus import choose_torch_device
-
-Value = TypeVar("Value")
 
 
 @dataclass(frozen=True)
@@ -31,7 +29,7 @@ class Hardware:
         """Whether this is the one process that writes."""
         return self.rank == 0
 
-    def agree(self, value: Value) -> Value:
+    def agree[Value](self, value: Value) -> Value:
         """The leader's value, in every process. The others wait here for it."""
         box = [value]
         if self.processes > 1:

@@ -1,13 +1,11 @@
 """Settings for training. A size or rate left as None follows the preset, and the amount of data."""
 
 from dataclasses import asdict, dataclass, replace
-from typing import Any, TypeVar
+from typing import Any
 
 from lowres_mt.augment.settings import TRAINING_METHODS
 from lowres_mt.errors import require
 from lowres_mt.networks.shape import Shape
-
-Settings = TypeVar("Settings", "Optimiser", Shape)
 
 
 @dataclass(frozen=True)
@@ -103,7 +101,7 @@ class TranslatorSettings:
             width % heads == 0 == width % 2, f"The width ({width}) must be even, and a multiple of heads ({heads})."
         )
 
-    def overriding(self, base: Settings, **more: Any) -> Settings:
+    def overriding[Settings: (Optimiser, Shape)](self, base: Settings, **more: Any) -> Settings:
         given = {name: value for name, value in (asdict(self) | more).items() if value is not None}
         return replace(base, **{name: value for name, value in given.items() if hasattr(base, name)})
 

@@ -4,7 +4,7 @@ import os
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import asdict, replace
 from functools import partial
-from typing import Any, TypeVar
+from typing import Any
 
 from lowres_mt.corpus.records import Line, PathLike, Reject
 from lowres_mt.corpus.writers import Target, render_rejects
@@ -19,7 +19,6 @@ from lowres_mt.runtime.gathering import Gatherer, Serving
 from lowres_mt.runtime.resource import Resource
 from lowres_mt.translate.engine import Engine
 
-Result = TypeVar("Result")
 Step = Callable[[Chunk, Advance], tuple[list[str], list[Reject], Tally]]
 
 
@@ -58,7 +57,7 @@ class Front(Resource):
         seed = self._engine.decoding.seed
         return chunk.seed(int.from_bytes(os.urandom(4)) if seed is None else seed)
 
-    def _gatherer(
+    def _gatherer[Result](
         self, work: Callable[[Chunk], Sequence[Result]], serving: Serving, random: bool = False
     ) -> Gatherer[Line, Result]:
         """With a seed, the same call must give the same draws. So `random` work is done one call at a time."""
@@ -67,7 +66,9 @@ class Front(Resource):
         serving = replace(serving, max_batch=1) if alone else serving
         return Gatherer(lambda lines: work(Chunk(0, lines)), letters, engine.workers, serving, "translator")
 
-    def _stream(self, step: Callable[[Chunk, Advance], Iterable[Result]], lines: Iterable[Line]) -> Iterator[Result]:
+    def _stream[Result](
+        self, step: Callable[[Chunk, Advance], Iterable[Result]], lines: Iterable[Line]
+    ) -> Iterator[Result]:
         for results in in_order(step, cut(lines, self.chunk_size), self._engine.chunks_at_once):
             yield from results
 

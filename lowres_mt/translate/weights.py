@@ -48,7 +48,7 @@ def read_sizes(path: Path) -> Sizes:
     try:
         shapes = _shapes(path)
         vocabulary, width = shapes["decoder/projection/weight"]
-    except (struct.error, UnicodeDecodeError, KeyError):
+    except struct.error, UnicodeDecodeError, KeyError:
         raise InputError(f"{path} is damaged or cut short. Copy or export the model again.") from None
     return Sizes(
         min((shape[0] for name, shape in shapes.items() if name.endswith("/encodings")), default=None),

@@ -1,5 +1,8 @@
+from random import Random
+
 import lingo
 import numpy as np
+import pytest
 import torch
 from hypothesis import given
 from hypothesis import strategies as st
@@ -35,6 +38,21 @@ def test_the_lexicon_finds_the_dictionary_and_takes_the_users_entries():
     source, target, other = map(plain_words, (*PAIRS[0], PAIRS[1][1]))
     right, wrong = support(source, own, target, theirs), support(source, own, other, theirs)
     assert (right.covered, right.likelihood > 0 > wrong.likelihood) == (1, True)
+
+
+def test_word_vectors_gather_words_that_share_sentences_and_repeat_with_a_seed():
+    random, topics = Random(0), [[f"w{topic}-{number}" for number in range(50)] for topic in range(20)]
+    sentences = [[*random.choices(random.choice(topics), k=random.randrange(12)), "rare"] for _ in range(20_000)]
+    words = [word for topic in topics for word in topic]
+    vectors = word_vectors.train_vectors(sentences, words, 32, seed=1)
+    nearest = (vectors @ vectors.T).fill_diagonal_(-1).argmax(1)
+    assert (nearest // 50 == torch.arange(1000) // 50).float().mean() > 0.99
+    assert torch.equal(vectors, word_vectors.train_vectors(sentences, words, 32, seed=1))
+
+
+@pytest.mark.parametrize("sentences", [[["a"], ["b"]], [["a", "b"] * 20_000]])
+def test_word_vectors_stay_finite_on_hardly_any_words(sentences):
+    assert word_vectors.train_vectors(sentences, ["a", "b"], 8, seed=0).isfinite().all()
 
 
 def test_alignment_recovers_a_rotation_with_no_dictionary_and_refinement_with_a_small_one():

@@ -36,9 +36,8 @@ def _initial_words(
     text: Sequence[Sequence[Sequence[str]]], pairs: int, words: Sequence[list[str]], settings: MinerSettings, seed: int
 ) -> Tensor:
     """Both languages' vectors. Each side of `text` begins with the sentences of its `pairs`."""
-    threads = torch.get_num_threads()
     source, target = (
-        word_vectors.train_vectors(*side, settings.sizes.width, seed, threads) for side in zip(text, words, strict=True)
+        word_vectors.train_vectors(*side, settings.sizes.width, seed) for side in zip(text, words, strict=True)
     )
     if settings.uses("alignment"):
         source = source @ word_vectors.align(source, target)
@@ -92,7 +91,7 @@ class SiameseTask(PairTask):
         super().__init__(len(lessons.pairs), len(lessons.pairs), self.width, settings, seed)
         self._adopt(self.siamese)
         if settings.uses("word-vectors"):
-            path = folder / "word-vectors.safetensors"  # word2vec's threads never give the same vectors twice
+            path = folder / "word-vectors.safetensors"  # so that a resumed run need not learn them again
             if not path.exists():
                 with replacing(path) as staged:
                     vectors = _initial_words(text, len(lessons.pairs), list(self._words.values()), settings, seed)

@@ -6,8 +6,8 @@ import torch
 from torch import Tensor
 from torch.nn import functional as F
 
-from lowres_mt.errors import require_extra
 from lowres_mt.train.miner.alignment import Sentences
+from lowres_mt.train.miner.word2vec import skip_gram
 
 _COMMON = 3000  # words that the alignment looks at
 _NEIGHBOURS = 10
@@ -17,15 +17,9 @@ Dictionary = tuple[Tensor, Tensor]
 """Rows of the source's vectors, and those of their translations."""
 
 
-def train_vectors(sentences: Sentences, words: Sequence[str], width: int, seed: int, threads: int) -> Tensor:
+def train_vectors(sentences: Sentences, words: Sequence[str], width: int, seed: int) -> Tensor:
     """(words, width), centred and of unit length."""
-    require_extra("train", "Training word vectors", "gensim")
-    from gensim.models import Word2Vec
-
-    wanted = set(words)
-    known = [[word for word in sentence if word in wanted] for sentence in sentences]
-    model = Word2Vec(known, vector_size=width, sg=1, min_count=1, sample=1e-4, seed=seed, workers=threads)
-    vectors = F.normalize(torch.tensor(model.wv[list(words)]))
+    vectors = F.normalize(skip_gram(sentences, words, width, seed))
     return F.normalize(vectors - vectors.mean(0))
 
 
