@@ -1,6 +1,6 @@
 """Each sentence's nearest neighbours in the other language."""
 
-from collections.abc import Callable, Iterable
+from collections.abc import Iterable
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import closing
 from dataclasses import dataclass
@@ -75,20 +75,21 @@ def _hopefuls(cosines: Matrix, row_bests: Matrix, column_bests: Matrix) -> Edges
     return _nearest(found, k) if len(places) > 4 * k * sum(cosines.shape) else found  # so many are ties
 
 
+def _read(side: Matrix | VectorFile, rows: slice) -> Matrix:
+    return side.read(rows) if isinstance(side, VectorFile) else side[rows]
+
+
 def dense_neighbours(sources: Matrix | VectorFile, targets: Matrix | VectorFile, k: int = K, threads: int = 1) -> Edges:
     """Both directions from one product, a tile at a time."""
     sizes = [side.rows if isinstance(side, VectorFile) else len(side) for side in (sources, targets)]
-    read: list[Callable[[slice], Matrix]] = [
-        side.read if isinstance(side, VectorFile) else side.__getitem__ for side in (sources, targets)
-    ]
     bests = [np.full((k, size), -np.inf, np.float32) for size in sizes]
 
     def band(top: int) -> Edges:
         rows, found = slice(top, top + _BAND), []
-        queries = read[0](rows)
+        queries = _read(sources, rows)
         for left in range(0, sizes[1], _TILE):
             columns = slice(left, left + _TILE)
-            own = _hopefuls(queries @ read[1](columns).T, bests[0][:, rows], bests[1][:, columns])
+            own = _hopefuls(queries @ _read(targets, columns).T, bests[0][:, rows], bests[1][:, columns])
             found.append(Edges(own.sources + top, own.targets + left, own.cosines))
         return joined(found)
 
